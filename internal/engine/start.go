@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// ports are where an engine listens. The kernel chooses them, so they never clash.
+type ports struct{ native, http int }
+
+// readPorts reads the file that the boot script writes once the engine listens.
+func readPorts(h home) (p ports, ok bool) {
+	data, err := os.ReadFile(h.path(portFile))
+	if err != nil || !strings.HasSuffix(string(data), "\n") { // it is not written atomically
+		return p, false
+	}
+	_, err = fmt.Sscan(string(data), &p.native, &p.http)
+	return p, err == nil
+}
+
+// start re-executes this program as the engine and hands it engineLock.
+func (e *Engine) start(held *os.File) error {
+	defer held.Close() // not unlock: the child's copy is the same lock
+	if err := os.RemoveAll(e.dir.path(portFile)); err != nil {
+		return err
+	}
+	if err := e.writeConfig(); err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(e.dir.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, privateFile)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	role := roleDurable
+	if e.opts.Scratch {
+		role = roleScratch
+	}
+	cmd := &exec.Cmd{
+		Path:       self,
+		Args:       []string{childName, role, string(e.dir), e.library},
+		Dir:        string(e.dir),
+		Env:        childEnv(),
+		Stdout:     log,
+		Stderr:     log,
+		ExtraFiles: []*os.File{held},
+		// In its own session, Ctrl-C on this command cannot break another's queries.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	e.child = cmd.Process
+	go func() { _ = cmd.Wait() }()
+	return nil
+}
+
+// childEnv leaves out the user's environment, where CLICKHOUSE_USER and the like
+// would change how the engine logs itself in.
+func childEnv() []string {
+	return []string{
+		"TZ=UTC", // the engine ignores <timezone> in its configuration
+		"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"),
+	}
+}
+
+// startFailure explains an engine that ended before it listened. The library
+// returns no error text then; it only prints it.
+func startFailure(h home) error {
+	reason := "it left no message"
+	log, _ := os.ReadFile(h.path(logFile))
+	for line := range strings.Lines(ansi.Strip(string(log))) {
+		if line = strings.TrimSpace(line); line != "" {
+			reason = line
+		}
+	}
+	return fmt.Errorf("the engine did not start (%s); mend that, or use a server with --clickhouse", reason)
+}
