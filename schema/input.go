@@ -1,0 +1,34 @@
+package schema
+
+import "time"
+
+// Input describes a file or a Kafka partition. Its rows show in the views only
+// once it has been committed, so an import that is cut short changes nothing.
+type Input struct {
+	// ID covers the content and the choices made in reading it.
+	ID InputID `ch:"id"`
+	// Digest covers the content alone. Committing an input replaces the
+	// earlier readings of the same digest.
+	Digest uint64 `ch:"digest"`
+	// Path is slash-separated; origins cite its shortest unambiguous ending.
+	Path string `ch:"path"`
+	// Stream marks a Kafka partition, which grows after it is committed.
+	Stream     bool      `ch:"stream"`
+	Bytes      uint64    `ch:"bytes"`
+	ImportedAt time.Time `ch:"imported_at"`
+	// Assumptions are sentences for the report, such as the year chosen.
+	Assumptions []string `ch:"assumptions"`
+	// Tallies count the input's records. A stream's only name its clusters.
+	Tallies  []Tally `ch:"tallies"`
+	Rejected uint64  `ch:"rejected"`
+}
+
+// Tally counts an input's records of one cluster and source.
+type Tally struct {
+	Cluster string `ch:"cluster"`
+	Source  Source `ch:"source"`
+	Records uint64 `ch:"records"`
+	// From and To span the records, with an undated one at the zero time.
+	From time.Time `ch:"from"`
+	To   time.Time `ch:"to"`
+}
