@@ -1,0 +1,141 @@
+// Package outline decides what a report for people says, what it folds away and
+// how it words times and counts, so that the formats differ only in markup.
+package outline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"backwake/schema"
+)
+
+// toldIncidents is how many incidents get a section before the rest get a line.
+const toldIncidents = 20
+
+// Options says how much of a report to show.
+type Options struct {
+	// All tells of ordinary actions even when there are problems.
+	All bool
+	// Full folds nothing within an incident, and quotes its evidence.
+	Full bool
+	// Stored means that "backwake report ID" can find the incidents again.
+	Stored bool
+}
+
+// Outline is a report in reading order.
+type Outline struct {
+	// Verdict is the whole report in a sentence.
+	Verdict  string
+	Problems int
+	Sections []Section
+	// Listed incidents get one line each, and Hidden counts those that get none.
+	Listed []schema.Incident
+	Hidden string
+	// Checked is empty when a problem is the answer.
+	Checked []string
+	Missing []schema.Missing
+	// Read counts the records, and Sources has a row for each source of them.
+	Read        string
+	Sources     schema.Table
+	Assumptions []string
+}
+
+// New lays out a report: problems first, and otherwise in the order given.
+func New(report schema.Report, opts Options) Outline {
+	problems, ordinary := bySeverity(report.Incidents)
+	o := Outline{
+		Verdict:     verdict(problems, ordinary),
+		Problems:    len(problems),
+		Missing:     report.Missing,
+		Read:        read(report.Coverage),
+		Sources:     sources(report.Coverage.Sources),
+		Assumptions: report.Coverage.Assumptions,
+	}
+	shown := problems
+	if opts.All || len(problems) == 0 {
+		shown = slices.Concat(problems, ordinary)
+		o.Checked = report.Checked
+	} else if len(ordinary) > 0 {
+		o.Hidden = fmt.Sprintf("Not shown: %s (%s). Add --all to see them.", count(len(ordinary), "ordinary action"), kinds(ordinary))
+	}
+	if !opts.All && len(shown) > toldIncidents {
+		shown, o.Listed = shown[:toldIncidents], shown[toldIncidents:]
+	}
+	for _, incident := range shown {
+		o.Sections = append(o.Sections, newSection(incident, opts))
+	}
+	return o
+}
+
+// ListedTitle heads the incidents that get one line each.
+func (o Outline) ListedTitle() string {
+	return fmt.Sprintf("%d more (--all tells of each)", len(o.Listed))
+}
+
+// Index gives each incident a row.
+func Index(incidents []schema.Incident) schema.Table {
+	index := schema.Table{Columns: []string{"id", "severity", "what", "cause", "when"}}
+	for _, incident := range incidents {
+		cause := fmt.Sprintf("%s (%s)", incident.Cause.Type, incident.Cause.Confidence)
+		if incident.Cause.Confidence == schema.Unknown {
+			cause = string(incident.Cause.Type)
+		}
+		index.Rows = append(index.Rows, []string{incident.ID, string(incident.Severity), headline(incident), cause, Span(incident.Start, incident.End)})
+	}
+	return index
+}
+
+// Overview is an index of the sections, if they are problems and are several.
+func (o Outline) Overview() (schema.Table, bool) {
+	var problems []schema.Incident
+	for _, section := range o.Sections {
+		if section.Severity == schema.SeverityProblem {
+			problems = append(problems, section.Incident)
+		}
+	}
+	return Index(problems), len(problems) > 1
+}
+
+func bySeverity(incidents []schema.Incident) (problems, ordinary []schema.Incident) {
+	for _, incident := range incidents {
+		if incident.Severity == schema.SeverityProblem {
+			problems = append(problems, incident)
+		} else {
+			ordinary = append(ordinary, incident)
+		}
+	}
+	return problems, ordinary
+}
+
+func verdict(problems, ordinary []schema.Incident) string {
+	switch {
+	case len(problems) > 0:
+		return count(len(problems), "problem") + " found."
+	case len(ordinary) > 0:
+		return fmt.Sprintf("No problem found. %s explained.", count(len(ordinary), "ordinary action"))
+	}
+	return "No problem found."
+}
+
+// kinds gives "3 hpa-scaling, 14 replica-scale-down".
+func kinds(incidents []schema.Incident) string {
+	counts := map[schema.IncidentKind]int{}
+	var order []schema.IncidentKind
+	for _, incident := range incidents {
+		if counts[incident.Kind]++; counts[incident.Kind] == 1 {
+			order = append(order, incident.Kind)
+		}
+	}
+	parts := make([]string, len(order))
+	for i, kind := range order {
+		parts[i] = fmt.Sprintf("%d %s", counts[kind], kind)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func count(n int, singular string) string {
+	return english.Plural(n, singular, "")
+}

@@ -1,0 +1,119 @@
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"backwake/schema"
+)
+
+// storyKind is the answer to "why", whose chain is the whole point.
+const storyKind schema.IncidentKind = "story"
+
+// A table of more than foldedRows keeps its first and last rows.
+const foldedRows = 10
+
+// Section is one incident, folded for reading.
+type Section struct {
+	schema.Incident
+	Headline, When string
+	// Lead is "Cause (proven):", and Answer the rest of that sentence.
+	Lead, Answer string
+	Tables       []Table
+	Episodes     [][]Step
+	// ChainTitle heads the episodes, and says how many are folded away.
+	ChainTitle string
+	Rivals     []Rival
+	// Quoted says to show the text of the evidence as well as its origins.
+	Quoted bool
+	// Footer names the incident and the way to see what was folded.
+	Footer string
+}
+
+// Table is a details table with its middle rows folded away.
+type Table struct {
+	schema.Table
+	// Gap stands for the folded rows, before the row at GapAt. It may be empty.
+	Gap   string
+	GapAt int
+}
+
+// Rival is a cause that was ruled out.
+type Rival struct {
+	Name, Why string
+}
+
+func newSection(incident schema.Incident, opts Options) Section {
+	s := Section{
+		Incident: incident,
+		Headline: headline(incident),
+		When:     Span(incident.Start, incident.End),
+		Quoted:   opts.Full,
+		Footer:   footer(incident, opts),
+	}
+	s.Lead, s.Answer = cause(incident)
+	s.Episodes, s.ChainTitle = foldChain(incident.Chain, opts.Full || incident.Kind == storyKind)
+	if incident.Details != nil {
+		for _, table := range incident.Details.Tables() {
+			if len(table.Rows) > 0 {
+				s.Tables = append(s.Tables, foldTable(table, opts.Full))
+			}
+		}
+	}
+	for _, rival := range incident.RuledOut {
+		s.Rivals = append(s.Rivals, Rival{Name: causeName(rival.Type, rival.Name), Why: rival.Why})
+	}
+	return s
+}
+
+func headline(incident schema.Incident) string {
+	return cmp.Or(incident.Title, string(incident.Kind)+" "+incident.Subject)
+}
+
+func cause(incident schema.Incident) (lead, answer string) {
+	c := incident.Cause
+	if incident.Kind == storyKind && c.Explanation == "" {
+		return "", ""
+	}
+	if c.Explanation == "" && (c.Type == "" || c.Type == schema.CauseUnknown) {
+		c.Explanation = "the records do not say"
+	}
+	answer = cmp.Or(c.Explanation, causeName(c.Type, c.Name))
+	if !strings.HasSuffix(answer, ".") {
+		answer += "."
+	}
+	return fmt.Sprintf("Cause (%s):", cmp.Or(c.Confidence, schema.Unknown)), answer
+}
+
+func causeName(kind schema.CauseType, name string) string {
+	if name == string(kind) {
+		return name
+	}
+	return strings.TrimSpace(string(kind) + " " + name)
+}
+
+func foldTable(table schema.Table, whole bool) Table {
+	// A gap takes a line, so folding one row away would gain nothing.
+	if whole || len(table.Rows) <= foldedRows+1 {
+		return Table{Table: table}
+	}
+	const half = foldedRows / 2
+	folded := len(table.Rows) - foldedRows
+	table.Rows = append(table.Rows[:half:half], table.Rows[half+folded:]...)
+	return Table{Table: table, Gap: "… " + count(folded, "more row"), GapAt: half}
+}
+
+func footer(incident schema.Incident, opts Options) string {
+	text := "Incident " + incident.ID
+	if incident.Cluster != "" {
+		text += " in cluster " + incident.Cluster
+	}
+	switch {
+	case opts.Full || len(incident.Chain) == 0:
+		return text + "."
+	case opts.Stored:
+		return text + ". For the whole evidence: backwake report " + incident.ID
+	}
+	return text + ". Add --full for the whole evidence."
+}

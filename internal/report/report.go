@@ -1,0 +1,66 @@
+// Package report renders a report for a terminal, a script, a ticket or a
+// browser. It knows nothing of the kinds of incident.
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"backwake/internal/report/inert"
+	"backwake/internal/report/outline"
+	"backwake/internal/report/terminal"
+	"backwake/schema"
+)
+
+// Format is a way to render a report.
+type Format string
+
+// The formats of a report.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+)
+
+// ParseFormat reads the value of --format.
+func ParseFormat(name string) (Format, error) {
+	switch format := Format(name); format {
+	case Text, JSON, Markdown, HTML:
+		return format, nil
+	}
+	return "", fmt.Errorf("%q is not a report format; use text, json, markdown or html", name)
+}
+
+// Options says how to render a report. The zero value gives folded text.
+type Options struct {
+	Format Format
+	// All tells of ordinary actions even when there are problems.
+	All bool
+	// Full folds nothing within an incident, and quotes its evidence.
+	Full bool
+	// Stored means that "backwake report ID" can find the incidents again.
+	Stored bool
+	// Redact swaps names for pseudonyms.
+	Redact bool
+	// Names are what the store knows to be names, for Redact to find in text.
+	Names []string
+}
+
+// Write renders a report. Text takes its colour and width from w.
+func Write(w io.Writer, r schema.Report, opts Options) error {
+	if opts.Format == JSON {
+		return writeJSON(w, r)
+	}
+	o := outline.New(r, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
+	return terminal.Write(w, o, terminal.Detect(w))
+}
+
+func writeJSON(w io.Writer, r schema.Report) error {
+	text, err := inert.JSON(withEmptyLists(r), "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(w, text)
+	return err
+}

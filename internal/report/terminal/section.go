@@ -1,0 +1,137 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"backwake/internal/report/inert"
+	"backwake/internal/report/outline"
+	"backwake/schema"
+)
+
+const (
+	chartWidth  = 64
+	chartHeight = 3
+	// nested is the margin under a section's own headings.
+	nested = indent + indent
+)
+
+func (p *printer) section(s outline.Section) {
+	p.headline(s)
+	p.paragraph(indent, span{text: s.Summary})
+	p.paragraph(indent, span{s.Lead, p.strong}, span{text: s.Answer})
+	p.part()
+	for _, note := range s.Notes {
+		p.paragraph(indent+"- ", span{text: note})
+	}
+	p.chart(s.Series)
+	for _, table := range s.Tables {
+		p.heading(indent, table.Title)
+		p.table(nested, table)
+	}
+	p.chain(s)
+	p.rivals(s.Rivals)
+	p.fixes(s.Fixes)
+	p.missing(indent, s.Missing)
+	p.part()
+	p.paragraph(indent, span{s.Footer, p.faint})
+}
+
+// headline has the time at the right edge, or below if there is no room.
+func (p *printer) headline(s outline.Section) {
+	style := p.accent
+	if s.Severity == schema.SeverityProblem {
+		style = p.problem
+	}
+	badge := style.Render(strings.ToUpper(string(s.Severity))) + indent
+	left := badge + p.strong.Render(inert.Line(s.Headline))
+	p.part()
+	if room := p.prose - lipgloss.Width(left); room >= gutter+len(s.When) {
+		p.line(left + lipgloss.PlaceHorizontal(room, lipgloss.Right, p.faint.Render(s.When)))
+	} else {
+		p.paragraph(badge, span{s.Headline, p.strong})
+		p.paragraph(strings.Repeat(" ", lipgloss.Width(badge)), span{s.When, p.faint})
+	}
+	p.part()
+}
+
+func (p *printer) chart(series *schema.Series) {
+	const labelRoom = 20
+	width := min(chartWidth, p.prose-labelRoom)
+	chart, ok := outline.NewChart(series, width, chartHeight)
+	if !ok {
+		return
+	}
+	labels := make([]string, chartHeight)
+	labels[0], labels[chartHeight-1] = fmt.Sprintf("%s %d", chart.Name, chart.High), strconv.Itoa(chart.Low)
+	margin := len(indent + labels[0])
+	p.part()
+	for i, row := range chart.Rows {
+		p.line(p.faint.Render(fmt.Sprintf("%*s │", margin, labels[i])) + p.accent.Render(row))
+	}
+	p.line(p.faint.Render(fmt.Sprintf("%*s  %s %*s", margin, "", chart.From, max(width-len(chart.From)-1, 0), chart.To)))
+}
+
+func (p *printer) chain(s outline.Section) {
+	if len(s.Episodes) == 0 {
+		return
+	}
+	p.heading(indent, s.ChainTitle)
+	clockWidth := 0
+	for _, step := range slices.Concat(s.Episodes...) {
+		clockWidth = max(clockWidth, len(step.Clock))
+	}
+	for _, episode := range s.Episodes {
+		for i, step := range episode {
+			prefix := fmt.Sprintf("%s%*s %s ", nested, clockWidth, step.Clock, p.faint.Render(rail(i, len(episode))))
+			p.step(prefix, step, s.Quoted)
+		}
+	}
+}
+
+// rail brackets the steps of one episode.
+func rail(step, steps int) string {
+	switch {
+	case steps == 1:
+		return "─"
+	case step == 0:
+		return "┌"
+	case step == steps-1:
+		return "└"
+	}
+	return "├"
+}
+
+func (p *printer) step(prefix string, step outline.Step, quoted bool) {
+	if !quoted {
+		p.paragraph(prefix, span{text: step.What}, span{"[" + step.Grounds + "]", p.faint})
+		return
+	}
+	p.paragraph(prefix, span{text: step.What}, span{"[" + string(step.Basis) + "]", p.faint})
+	for _, cited := range step.Evidence {
+		p.line(nested + nested + p.accent.Render(inert.Line(cited.Origin)) + indent + p.faint.Render(inert.Line(cited.Text)))
+	}
+}
+
+func (p *printer) rivals(rivals []outline.Rival) {
+	if len(rivals) > 0 {
+		p.heading(indent, "Ruled out")
+	}
+	for _, rival := range rivals {
+		p.paragraph(nested+"- ", span{text: rival.Name + ":"}, span{text: rival.Why})
+	}
+}
+
+func (p *printer) fixes(fixes []schema.Fix) {
+	if len(fixes) > 0 {
+		p.heading(indent, "What to do")
+	}
+	for i, fix := range fixes {
+		p.paragraph(fmt.Sprintf("%s%d. ", nested, i+1), span{text: fix.What})
+		p.verbatim(nested+nested+" ", fix.Change)
+	}
+}
