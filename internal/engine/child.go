@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"syscall"
+	"time"
 
-	"github.com/creack/pty"
-	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 )
 
@@ -22,6 +19,10 @@ const (
 	roleSweep   = "sweep" // removes the scratch store of a command that was killed
 )
 
+// stopLimit ends an engine that hangs while stopping. The store survives that,
+// as it does kill -9.
+const stopLimit = 30 * time.Second
+
 // RunIfChild must come first in main and in TestMain. If this process was
 // started as the engine, it runs the engine and never returns.
 func RunIfChild() {
@@ -30,7 +31,7 @@ func RunIfChild() {
 	}
 	c := child{role: os.Args[1], dir: home(os.Args[2]), library: os.Args[3]}
 	if err := c.run(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintf(os.Stderr, "\n%s: %v\n", childName, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
@@ -58,19 +59,22 @@ func (c child) run() error {
 		return err
 	}
 	defer script.Close()
+	scriptFD := int(script.Fd())
 
-	// ClickHouse does not handle these, and would die without a clean stop.
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
-	unused := make(chan *os.File)
-	go c.awaitLastCommand(unused)
+	ctx, stop := c.stopContext()
+	defer stop()
 	go func() {
-		select {
-		case <-signals:
-		case <-unused:
+		// A boot script that fails leaves ClickHouse running, but of no use.
+		awaitReader(scriptFD, control)
+		if _, listening := readPorts(c.dir); !listening {
+			stop()
 		}
+	}()
+	go func() {
+		<-ctx.Done()
+		time.AfterFunc(stopLimit, func() { os.Exit(1) })
 		_ = os.Remove(c.dir.path(portFile))
-		// The listener goes first: when the engine's own session ends, the
+		// The listeners go first: when the engine's own session ends, the
 		// passwordless login that it occupied is free for anyone.
 		_, _ = control.WriteString("SYSTEM STOP LISTEN TCP; SYSTEM STOP LISTEN HTTP;\n")
 		_ = control.Close()
@@ -80,67 +84,54 @@ func (c child) run() error {
 	return runClickHouse(c.library, "clickhouse",
 		"--config-file="+configFile, "--path="+c.dir.path(dataDir),
 		"--interactive", "--disable_suggestion", "--history_file=/dev/null",
-		"--queries-file", bootFile, "--queries-file", fmt.Sprintf("/dev/fd/%d", script.Fd()))
+		"--queries-file", bootFile, "--queries-file", fmt.Sprintf("/dev/fd/%d", scriptFD))
 }
 
-// awaitLastCommand reports when no command uses the store any more.
-func (c child) awaitLastCommand(unused chan<- *os.File) {
-	held, _ := flock(c.dir.path(useLock), int(exclusive)) // an error means that the store is gone
+// stopContext returns a context that ends when the engine should stop cleanly.
+func (c child) stopContext() (context.Context, context.CancelFunc) {
+	// ClickHouse does not handle these, and would die on the spot.
+	signals := []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP}
 	if c.role == roleScratch {
-		// Exec ends ClickHouse's threads, which could otherwise write new files
-		// while the old ones are removed.
-		if self, err := os.Executable(); err == nil {
-			_ = syscall.Exec(self, []string{childName, roleSweep, string(c.dir), c.library}, nil)
+		signal.Ignore(signals...) // it has to outlast its command to clear up
+		go func() {
+			c.awaitLastCommand()
+			c.sweep()
+		}()
+		return context.WithCancel(context.Background())
+	}
+	signalled, _ := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := context.WithCancel(signalled)
+	go func() {
+		c.awaitLastCommand()
+		stop()
+	}()
+	return ctx, stop
+}
+
+// awaitReader returns once something has begun to read the pipe.
+func awaitReader(readEnd int, writeEnd *os.File) {
+	_, _ = writeEnd.WriteString("\n")
+	for ; ; time.Sleep(10 * pollInterval) {
+		if unread, err := unix.Poll([]unix.PollFd{{Fd: int32(readEnd), Events: unix.POLLIN}}, 0); err == nil && unread == 0 {
+			return
 		}
-		_ = c.dir.remove()
-		os.Exit(0)
 	}
-	unused <- held
 }
 
-// attachTerminal makes standard input a terminal and returns its other end.
-// Unless it is interactive, this library aborts on any bad handshake, such as a
-// wrong password (ClickHouse issue 115666).
-func attachTerminal() (*os.File, error) {
-	master, slave, err := pty.Open()
-	if err != nil {
-		return nil, err
+// awaitLastCommand returns when no command uses the store, or the store has been
+// deleted. It keeps useLock until the process ends, so that newcomers wait.
+func (c child) awaitLastCommand() {
+	if held, err := flock(c.dir.path(useLock), int(exclusive)); err == nil {
+		_, _ = unix.Dup(int(held.Fd())) // a copy that the garbage collector does not close
 	}
-	defer slave.Close()
-	return master, unix.Dup2(int(slave.Fd()), unix.Stdin)
 }
 
-// runClickHouse runs the library's clickhouse-local to its end.
-func runClickHouse(library string, args ...string) error {
-	runtime.LockOSThread()
-	handle, err := purego.Dlopen(library, purego.RTLD_LAZY|purego.RTLD_GLOBAL)
-	if err != nil {
-		return err
+// sweep removes the store and exits. It first re-executes this program, which ends
+// ClickHouse's threads: they could write new files while the old are removed.
+func (c child) sweep() {
+	if self, err := os.Executable(); err == nil {
+		_ = unix.Exec(self, []string{childName, roleSweep, string(c.dir), c.library}, nil)
 	}
-	var (
-		setSignalHandlers func(enabled int32)
-		queryCmdline      func(argc int32, argv **byte) uintptr
-	)
-	if err := errors.Join(
-		bind(&setSignalHandlers, handle, "chdb_set_signal_handlers_enabled"),
-		bind(&queryCmdline, handle, "chdb_query_cmdline"),
-	); err != nil {
-		return err
-	}
-	argv, err := syscall.SlicePtrFromStrings(args)
-	if err != nil {
-		return err
-	}
-	setSignalHandlers(0) // or it takes SIGSEGV from Go, and a crash leaves the port open but dead
-	queryCmdline(int32(len(args)), &argv[0])
-	runtime.KeepAlive(argv)
-	return nil
-}
-
-func bind(function any, handle uintptr, name string) error {
-	symbol, err := purego.Dlsym(handle, name)
-	if err == nil {
-		purego.RegisterFunc(function, symbol)
-	}
-	return err
+	_ = c.dir.remove()
+	os.Exit(0)
 }

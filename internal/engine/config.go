@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"os"
+	"path/filepath"
 	"text/template"
 )
 
@@ -15,36 +16,43 @@ const (
 //go:embed config
 var configTemplates embed.FS
 
+// configFiles are the templates in config/, and where each is written.
+var configFiles = map[string]string{
+	configFile:  configFile,
+	bootFile:    bootFile,
+	"users.xml": "users.xml",
+	"extra.xml": "config.d/extra.xml",
+}
+
 // configValues fill the templates. None is a path, so none needs escaping.
 type configValues struct {
 	Options
 
 	Database              string
 	OwnerHash, ReaderHash string
-	Memory, Spill         uint64
 }
 
-// writeConfig writes each template of config/ into the engine's directory.
 func (e *Engine) writeConfig() error {
 	templates, err := template.ParseFS(configTemplates, "config/*")
 	if err != nil {
 		return err
 	}
-	memory := uint64(3 << 30)
 	values := configValues{
 		Options:    e.opts,
 		Database:   Database,
 		OwnerHash:  passwordHash(e.logins.Owner),
 		ReaderHash: passwordHash(e.logins.Reader),
-		Memory:     memory,
-		Spill:      memory / 4,
 	}
-	for _, t := range templates.Templates() {
+	for name, target := range configFiles {
 		var text bytes.Buffer
-		if err := t.Execute(&text, values); err != nil {
+		if err := templates.ExecuteTemplate(&text, name, values); err != nil {
 			return err
 		}
-		if err := os.WriteFile(e.dir.path(t.Name()), text.Bytes(), privateFile); err != nil {
+		path := e.dir.path(target)
+		if err := os.MkdirAll(filepath.Dir(path), privateDir); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, text.Bytes(), privateFile); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ type Options struct {
 	// Notices is told when the engine library has to be fetched. It may be nil.
 	Notices io.Writer
 	// ExtraConfig is XML, without the <clickhouse> root, that is merged over the
-	// server configuration if this command is the one to start the engine.
+	// server configuration. Like HTTP, it applies to an engine that this command starts.
 	ExtraConfig string
 	// HTTP also opens ClickHouse's HTTP interface; see Engine.HTTPAddr.
 	HTTP bool

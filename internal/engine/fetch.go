@@ -34,10 +34,11 @@ func (r release) install(ctx context.Context, npm, path string, notices io.Write
 	if err := os.MkdirAll(dir, privateDir); err != nil {
 		return err
 	}
-	held, err := tryLock(filepath.Join(dir, "fetch.lock"), exclusive)
+	fetchLock := filepath.Join(dir, "fetch.lock")
+	held, err := tryLock(fetchLock, exclusive)
 	if errors.Is(err, errBusy) {
 		fmt.Fprintln(notices, "Waiting for another backwake to fetch the ClickHouse engine…")
-		held, err = lock(ctx, filepath.Join(dir, "fetch.lock"), exclusive)
+		held, err = lock(ctx, fetchLock, exclusive)
 	}
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func (r release) install(ctx context.Context, npm, path string, notices io.Write
 	if err != nil {
 		return err
 	}
-	unpacked := filepath.Join(work, libraryName)
+	unpacked := filepath.Join(work, LibraryName)
 	if err := r.unpack(tarball, unpacked); err != nil {
 		return err
 	}
@@ -98,9 +99,9 @@ func (r release) unpack(tarball, path string) error {
 	for {
 		header, err := archive.Next()
 		if err != nil {
-			return fmt.Errorf("find %s in the package: %w", libraryName, err)
+			return fmt.Errorf("find %s in the package: %w", LibraryName, err)
 		}
-		if header.Name == "package/"+libraryName {
+		if header.Name == "package/"+LibraryName {
 			return r.save(archive, path)
 		}
 	}
@@ -112,9 +113,14 @@ func (r release) save(library io.Reader, path string) error {
 	if err != nil {
 		return err
 	}
+	err = r.verify(io.TeeReader(library, f))
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// verify reads the library to its end and compares it with the pinned checksum.
+func (r release) verify(library io.Reader) error {
 	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(f, hash), library)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if _, err := io.Copy(hash, library); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != r.sha256 {

@@ -117,7 +117,7 @@ func (e *Engine) awaitPorts(ctx context.Context) (ports, error) {
 			return ports{}, err
 		case started:
 			unlock(held)
-			return ports{}, startFailure(e.dir)
+			return ports{}, e.startFailure()
 		default:
 			started = true
 			if err := e.start(held); err != nil {

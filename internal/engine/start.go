@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
@@ -74,15 +77,17 @@ func childEnv() []string {
 	}
 }
 
-// startFailure explains an engine that ended before it listened. The library
-// returns no error text then; it only prints it.
-func startFailure(h home) error {
-	reason := "it left no message"
-	log, _ := os.ReadFile(h.path(logFile))
-	for line := range strings.Lines(ansi.Strip(string(log))) {
-		if line = strings.TrimSpace(line); line != "" {
-			reason = line
-		}
-	}
-	return fmt.Errorf("the engine did not start (%s); mend that, or use a server with --clickhouse", reason)
+// complaint matches the first line of the log that says what went wrong:
+// ClickHouse's, the child's own, or the Go runtime's on a crash.
+var complaint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(Code: \d+|^` + childName + `: |^SIG[A-Z]+: |^panic: ).*$`)
+})
+
+// startFailure explains an engine that ended before it listened. For many such
+// failures the library returns no error text; it only prints one.
+func (e *Engine) startFailure() error {
+	log, _ := os.ReadFile(e.dir.path(logFile))
+	reason := strings.TrimPrefix(complaint().FindString(ansi.Strip(string(log))), childName+": ")
+	return fmt.Errorf("the engine %s did not start (%s); put that right, or use a server with --clickhouse",
+		e.library, cmp.Or(strings.TrimSpace(reason), "it left no message"))
 }

@@ -2,8 +2,17 @@
   <profiles>
     <default>
       <async_insert>0</async_insert>
-      <max_bytes_before_external_group_by>{{.Spill}}</max_bytes_before_external_group_by>
-      <max_bytes_before_external_sort>{{.Spill}}</max_bytes_before_external_sort>
+      <!-- Spill to disk on reaching this share of the memory left under the cap. -->
+      <max_bytes_ratio_before_external_group_by>0.25</max_bytes_ratio_before_external_group_by>
+      <max_bytes_ratio_before_external_sort>0.25</max_bytes_ratio_before_external_sort>
+      <!-- The least that a sort spills at a time. At its default, 0, it never does. -->
+      <max_bytes_before_external_sort>33554432</max_bytes_before_external_sort>
+      <!-- Compiled code dies with the engine, before it has repaid its compilation. -->
+      <compile_expressions>0</compile_expressions>
+      <compile_aggregate_expressions>0</compile_aggregate_expressions>
+      <compile_sort_description>0</compile_sort_description>
+      <!-- As on a server: a mistyped statement is not read as an expression. -->
+      <implicit_select>0</implicit_select>
       {{- if .Scratch}}
       <fsync_metadata>0</fsync_metadata>
       {{- end}}
