@@ -1,0 +1,116 @@
+// Package stamp reads the absolute times that logs and documents hold.
+package stamp
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Stamp is a time as it was written: the earliest that it can mean, and how
+// much later it may have been.
+type Stamp struct {
+	Time  time.Time
+	Slack time.Duration
+}
+
+// IsZero reports whether there is no time.
+func (s Stamp) IsZero() bool { return s.Time.IsZero() }
+
+// String gives RFC 3339, with a fraction unless the stamp is only as exact as a second.
+func (s Stamp) String() string {
+	switch {
+	case s.IsZero():
+		return ""
+	case s.Slack == 0 && s.Time.Nanosecond() == 0:
+		return s.Time.Format("2006-01-02T15:04:05.0Z07:00")
+	}
+	return s.Time.Format(time.RFC3339Nano)
+}
+
+const dateAndClock = len("2006-01-02T15:04:05")
+
+// layouts are the spellings beside RFC 3339. One without a zone is in UTC.
+var layouts = []string{
+	"2006-01-02T15:04:05Z0700",
+	"2006-01-02T15:04:05",
+	"2006-01-02 15:04:05",
+	"2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04:05 -0700 MST",
+	"2006-01-02 15:04:05 -0700",
+	"2006-01-02 15:04:05 UTC",
+	"1/2/2006, 3:04:05 PM",
+	"1/2/2006 3:04:05 PM",
+	time.RFC1123Z,
+}
+
+// Parse reads a date and time, or a count of seconds, milliseconds,
+// microseconds or nanoseconds since 1970. Anything else gives the zero stamp.
+func Parse(text string) Stamp {
+	if text == "" {
+		return Stamp{}
+	}
+	if !strings.Contains(text, ":") {
+		return parseEpoch(text)
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	for i := 0; err != nil && i < len(layouts); i++ {
+		at, err = time.Parse(layouts[i], text)
+	}
+	switch {
+	case err != nil || !plausible(at):
+		return Stamp{}
+	case at.Nanosecond() == 0 && !strings.Contains(text, "."):
+		return Stamp{at.UTC(), time.Second}
+	}
+	return Stamp{Time: at.UTC()}
+}
+
+// Cut removes the ISO 8601 time that a line starts with, and returns what follows it.
+func Cut(line string) (Stamp, string, bool) {
+	if len(line) < dateAndClock || line[4] != '-' || line[7] != '-' || line[13] != ':' {
+		return Stamp{}, line, false
+	}
+	end := dateAndClock
+	for end < len(line) && line[end] != ' ' && line[end] != '\t' {
+		end++
+	}
+	at := Parse(line[:end])
+	if at.IsZero() {
+		return Stamp{}, line, false
+	}
+	return at, line[end:], true
+}
+
+// parseEpoch takes the unit from the number of digits, and works on the digits
+// because a float64 cannot hold nanoseconds.
+func parseEpoch(text string) Stamp {
+	const secondDigits, nanoDigits = 10, 19
+	if strings.ContainsAny(text, "eE") {
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return Stamp{}
+		}
+		text = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	whole, fraction, _ := strings.Cut(text, ".")
+	if len(whole) < secondDigits || len(whole) > nanoDigits || (len(whole)-secondDigits)%3 != 0 {
+		return Stamp{}
+	}
+	nanos, err := strconv.ParseInt((whole + fraction + "000000000")[:nanoDigits], 10, 64)
+	at := time.Unix(0, nanos).UTC()
+	switch {
+	case err != nil || !plausible(at):
+		return Stamp{}
+	case at.Nanosecond() == 0:
+		return Stamp{at, time.Second}
+	}
+	return Stamp{Time: at}
+}
+
+// plausible refuses the zero times that writers put for "never", and years that
+// the store cannot hold.
+func plausible(at time.Time) bool {
+	const year2000, year2200 = 946684800, 7258118400
+	return at.Unix() >= year2000 && at.Unix() < year2200
+}
