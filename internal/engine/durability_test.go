@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -33,6 +34,18 @@ func TestAcknowledgedInsertsSurviveKill(t *testing.T) {
 	db := connect(t, e, e.Owner())
 	db.expect(fmt.Sprintf("SELECT uniqExact(n) FROM backwake.t WHERE n < %d", acknowledged), fmt.Sprint(acknowledged))
 	db.expect(fmt.Sprintf("SELECT count() %% %d FROM backwake.t", batchRows), "0")
+}
+
+func TestStoreOnAFullDiskCanBeRead(t *testing.T) {
+	const script = `mount -t tmpfs -o size=20m none "$1" || exit
+		"$0" "$1/store" "$2" "$3" 'INSERT INTO backwake.t VALUES (1)' || exit
+		cat /dev/zero >"$1/filler"
+		"$0" "$1/store" 'SELECT throwIf(count() != 1) FROM backwake.t' && echo readable
+		"$0" "$1/store" 'INSERT INTO backwake.t VALUES (2)'`
+	out := inMountNamespace(t, script, t.TempDir(), createTable[0], createTable[1])
+	if !strings.Contains(out, "readable") || !strings.Contains(out, "code: 243") {
+		t.Errorf("want a read and then a refused insert, got:\n%s", out)
+	}
 }
 
 // ClickHouse does not delete merged-away parts as it stops, so a short import has

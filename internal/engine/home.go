@@ -15,6 +15,10 @@ const (
 	dataDir  = "db"
 	portFile = "port"
 	logFile  = "engine.log"
+	// reserveFile keeps, while no engine runs, the little space that one needs to
+	// start, so that a store on a full disk can still be read.
+	reserveFile = "reserve"
+	reserveSize = 64 << 10
 
 	privateDir  = 0o700
 	privateFile = 0o600

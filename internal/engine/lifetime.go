@@ -59,7 +59,9 @@ func (e *Engine) leave() error {
 			return nil
 		}
 		if !e.opts.Scratch {
-			return e.awaitExit(ctx)
+			err := e.awaitExit(ctx)
+			_ = os.WriteFile(e.dir.path(reserveFile), make([]byte, reserveSize), privateFile)
+			return err
 		}
 		if e.child != nil {
 			_ = e.child.Kill()

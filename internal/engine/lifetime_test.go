@@ -218,6 +218,12 @@ func TestFailedStartSaysWhy(t *testing.T) {
 		t.Setenv(libraryEnv, path)
 		expect(t, Options{Scratch: true}, path+": ")
 	})
+	t.Run("no pseudo-terminals", func(t *testing.T) {
+		out := inMountNamespace(t, `mount --bind /dev/null /dev/ptmx && "$0" "$1"`, t.TempDir())
+		if !strings.Contains(out, "needs a pseudo-terminal from /dev/ptmx") {
+			t.Errorf("got %q", out)
+		}
+	})
 	t.Run("the store is a file", func(t *testing.T) {
 		expect(t, Options{Dir: must(os.Executable())}, "choose another directory with --data")
 	})

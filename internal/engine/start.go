@@ -29,8 +29,10 @@ func readPorts(h home) (p ports, ok bool) {
 // start re-executes this program as the engine and hands it engineLock.
 func (e *Engine) start(held *os.File) error {
 	defer held.Close() // not unlock: the child's copy is the same lock
-	if err := os.RemoveAll(e.dir.path(portFile)); err != nil {
-		return err
+	for _, name := range []string{portFile, reserveFile} {
+		if err := os.RemoveAll(e.dir.path(name)); err != nil {
+			return err
+		}
 	}
 	if err := e.writeConfig(); err != nil {
 		return err

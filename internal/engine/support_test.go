@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"testing"
 	"time"
@@ -34,6 +35,13 @@ func TestMain(m *testing.M) {
 // runCommand opens a store, prints where its engine is, runs the statements and
 // holds on until its standard input ends.
 func runCommand(opts Options, statements []string) error {
+	// Ctrl-C must end it even in a background job, which inherits SIGINT ignored.
+	interrupt := make(chan os.Signal, 1)
+	signal.Notify(interrupt, os.Interrupt)
+	go func() {
+		<-interrupt
+		os.Exit(1)
+	}()
 	ctx := context.Background()
 	e, err := Open(ctx, opts)
 	if err != nil {
@@ -88,6 +96,19 @@ func (c *command) ready(t *testing.T) (addr string, dir home) {
 func (c *command) finish(t *testing.T) {
 	t.Helper()
 	check(t, errors.Join(c.stdin.Close(), c.Wait()))
+}
+
+// inMountNamespace runs a shell script whose mounts nothing else sees, with a
+// command as $0, and returns its output.
+func inMountNamespace(t *testing.T, script string, args ...string) string {
+	t.Helper()
+	if err := exec.CommandContext(t.Context(), "unshare", "--mount", "true").Run(); err != nil {
+		t.Skip("needs a mount namespace: ", err)
+	}
+	cmd := exec.CommandContext(t.Context(), "unshare", append([]string{"--mount", "sh", "-c", script, must(os.Executable())}, args...)...)
+	cmd.Env = append(os.Environ(), commandEnv+"="+roleDurable)
+	out, _ := cmd.CombinedOutput()
+	return string(out)
 }
 
 func open(t *testing.T, opts Options) *Engine {
