@@ -1,0 +1,102 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"backwake/schema"
+)
+
+// sighting is an object row with its place in the object's history.
+type sighting struct {
+	schema.Object
+	at time.Time
+	// revision is the body's resourceVersion, or 0.
+	revision    uint64
+	terminating bool
+}
+
+var parsers fastjson.ParserPool
+
+func read(object schema.Object) sighting {
+	seen := sighting{Object: object, at: object.Time}
+	if object.Change == schema.ChangePatch {
+		return seen
+	}
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	if body, err := parser.Parse(object.Body); err == nil {
+		seen.revision, _ = strconv.ParseUint(string(body.GetStringBytes("metadata", "resourceVersion")), 10, 64)
+		seen.terminating = body.GetStringBytes("metadata", "deletionTimestamp") != nil
+	}
+	return seen
+}
+
+// splitLives orders the sightings of one name, and parts them by UID. One
+// without a UID belongs to the life that was current at its time.
+func splitLives(sightings []sighting) [][]sighting {
+	placeSnapshots(sightings)
+	var lives [][]sighting
+	lifeOf := map[string]int{}
+	current, currentUID := -1, ""
+	for _, seen := range sightings {
+		uid := seen.Ref.UID
+		life, known := lifeOf[uid]
+		if !known {
+			reborn := uid != "" && currentUID != "" || seen.Change == schema.ChangeCreate && seen.Subresource == "" && current >= 0 && wasWritten(lives[current])
+			if current < 0 || reborn {
+				lives, current, currentUID = append(lives, nil), len(lives), ""
+			}
+			life = current
+			if uid != "" {
+				lifeOf[uid], currentUID = life, uid
+			}
+		}
+		lives[life] = append(lives[life], seen)
+	}
+	return lives
+}
+
+func wasWritten(life []sighting) bool {
+	return slices.ContainsFunc(life, func(seen sighting) bool { return seen.Change != schema.ChangeSnapshot })
+}
+
+// placeSnapshots sorts by time. A snapshot is dated by what it states, which
+// can be long before it was taken, so it is moved after the writes it includes.
+func placeSnapshots(sightings []sighting) {
+	slices.SortFunc(sightings, func(a, b sighting) int {
+		return cmp.Or(cmp.Compare(a.revision, b.revision), compareSightings(a, b))
+	})
+	latest := map[string]time.Time{}
+	for i := range sightings {
+		seen := &sightings[i]
+		uid := seen.Ref.UID
+		if seen.revision == 0 && seen.Change != schema.ChangeCreate {
+			continue
+		}
+		if seen.at.After(latest[uid]) {
+			latest[uid] = seen.at
+		} else if seen.Change == schema.ChangeSnapshot {
+			seen.at = latest[uid]
+		}
+	}
+	slices.SortFunc(sightings, func(a, b sighting) int {
+		return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.revision, b.revision), compareSightings(a, b))
+	})
+}
+
+// compareSightings puts writes before snapshots, and otherwise only keeps the
+// order of import out of the result.
+func compareSightings(a, b sighting) int {
+	if snapshot := a.Change == schema.ChangeSnapshot; snapshot != (b.Change == schema.ChangeSnapshot) {
+		if snapshot {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.Body, b.Body), cmp.Compare(a.Origin, b.Origin))
+}
