@@ -13,7 +13,9 @@ type Input struct {
 	// Path is slash-separated; origins cite its shortest unambiguous ending.
 	Path string `ch:"path"`
 	// Stream marks a Kafka partition, which grows after it is committed.
-	Stream     bool      `ch:"stream"`
+	Stream bool `ch:"stream"`
+	// Partial marks a file of which some records have been forgotten.
+	Partial    bool      `ch:"partial"`
 	Bytes      uint64    `ch:"bytes"`
 	ImportedAt time.Time `ch:"imported_at"`
 	// Assumptions are sentences for the report, such as the year chosen.

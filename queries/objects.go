@@ -1,0 +1,79 @@
+package queries
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"backwake/schema"
+)
+
+// ObjectFilter selects object sightings. Kinds is required; any other list, if
+// it is not empty, narrows the result further.
+type ObjectFilter struct {
+	Kinds             []string
+	Namespaces, Names []string
+	// NamePrefixes finds the pods of an owner, with their patches, which name none.
+	NamePrefixes []string
+	Changes      []schema.Change
+	// Around holds the times wanted. A little more may be returned.
+	Around []schema.Span
+}
+
+// Objects reads object sightings in order of time.
+func (r *Reader) Objects(ctx context.Context, window Window, filter ObjectFilter) ([]schema.Object, error) {
+	var where conditions
+	where.among("namespace", filter.Namespaces)
+	where.among("name", filter.Names)
+	where.among("change", texts(filter.Changes))
+	where.namedLike(filter.NamePrefixes)
+	window = where.around(window, filter.Around)
+	where.args = append(where.args, clickhouse.Named("kinds", filter.Kinds))
+	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %s) WHERE %s
+		ORDER BY time, cluster, kind, namespace, name, change, subresource, actor, body`, WindowCall, &where)
+	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("read objects: %w", err)
+	}
+	return objects, nil
+}
+
+// SelectObjects reads the rows of a query over objects_in.
+func (r *Reader) SelectObjects(ctx context.Context, query string, args ...any) ([]schema.Object, error) {
+	var objects []schema.Object
+	err := Each(ctx, r, func(row objectRow) error {
+		objects = append(objects, row.object())
+		return nil
+	}, query, args...)
+	return objects, err
+}
+
+type objectRow struct {
+	sightingRow
+	Kind        string        `ch:"kind"`
+	Namespace   string        `ch:"namespace"`
+	Name        string        `ch:"name"`
+	UID         string        `ch:"uid"`
+	OwnerKind   string        `ch:"owner_kind"`
+	OwnerName   string        `ch:"owner_name"`
+	OwnerUID    string        `ch:"owner_uid"`
+	Node        string        `ch:"node"`
+	Change      schema.Change `ch:"change"`
+	Subresource string        `ch:"subresource"`
+	Actor       string        `ch:"actor"`
+	UserAgent   string        `ch:"user_agent"`
+	Body        string        `ch:"body"`
+}
+
+func (o objectRow) object() schema.Object {
+	object := schema.Object{
+		Sighting: o.sighting(),
+		Ref:      schema.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID},
+		Node:     o.Node, Change: o.Change, Subresource: o.Subresource, Actor: o.Actor, UserAgent: o.UserAgent, Body: o.Body,
+	}
+	if o.OwnerName != "" {
+		object.Owner = schema.Ref{Kind: o.OwnerKind, Namespace: o.Namespace, Name: o.OwnerName, UID: o.OwnerUID}
+	}
+	return object
+}
