@@ -1,0 +1,175 @@
+// Package analysis makes a report from a store. It loads the windows that each
+// correlator needs and gathers what they find; the judging is theirs.
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+// parallelAnalyzers bounds the queries that one report has under way.
+const parallelAnalyzers = 4
+
+// Options select what a report covers.
+type Options struct {
+	Window queries.Window
+	// Kinds limits the report to these kinds of incident, unless it is empty.
+	Kinds    []schema.IncidentKind
+	Settings Settings
+}
+
+// Run correlates the window's actions.
+func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Report, error) {
+	opts.Settings.CycleWindow = cmp.Or(opts.Settings.CycleWindow, DefaultCycleWindow)
+	var (
+		inventory queries.Inventory
+		counts    []queries.SourceCount
+	)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { inventory, err = reader.Inventory(groupCtx, opts.Window); return err })
+	group.Go(func() (err error) { counts, err = reader.SourceCounts(groupCtx, opts.Window); return err })
+	if err := group.Wait(); err != nil {
+		return schema.Report{}, err
+	}
+
+	report := schema.Report{Version: schema.ReportVersion, Coverage: coverage(counts, inventory)}
+	scopes := scopes(opts, inventory, counts)
+	for _, scope := range scopes {
+		findings, err := analyze(ctx, reader, scope, opts.Kinds)
+		if err != nil {
+			return schema.Report{}, err
+		}
+		for _, found := range findings {
+			addFindings(&report, found, scope.Cluster, len(scopes) > 1)
+		}
+	}
+	sortIncidents(report.Incidents)
+	return report, nil
+}
+
+// scopes gives one scope for each cluster that has facts or objects.
+func scopes(opts Options, inventory queries.Inventory, counts []queries.SourceCount) []scope {
+	sources := map[string][]queries.SourceCount{}
+	for _, count := range counts {
+		sources[count.Cluster] = append(sources[count.Cluster], count)
+	}
+	var all []scope
+	for _, held := range inventory.Kinds { // in order of cluster
+		if len(all) == 0 || all[len(all)-1].Cluster != held.Cluster {
+			window := opts.Window
+			window.Cluster = held.Cluster
+			all = append(all, scope{Window: window, Settings: opts.Settings, Sources: sources[held.Cluster], present: map[string]bool{}})
+		}
+		all[len(all)-1].present[held.Kind] = true
+	}
+	return all
+}
+
+// analyze runs one cluster's analyzers, and gives their findings in order.
+func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []schema.IncidentKind) ([]correlate.Findings, error) {
+	all := analyzers()
+	wanted := func(a analyzer) bool { return len(kinds) == 0 || slices.Contains(kinds, a.kind) }
+	awake := func(a analyzer) bool { return scope.hasFacts(a.facts...) || scope.hasObjects(a.objects...) }
+	// What runs last must see the same incidents whichever kinds are printed.
+	needAll := slices.ContainsFunc(all, func(a analyzer) bool { return a.last && wanted(a) && awake(a) })
+
+	findings := make([]correlate.Findings, len(all))
+	for _, last := range []bool{false, true} {
+		group, groupCtx := errgroup.WithContext(ctx)
+		group.SetLimit(parallelAnalyzers)
+		for i, analyzer := range all {
+			if analyzer.last != last || !awake(analyzer) || !needAll && !wanted(analyzer) {
+				continue
+			}
+			group.Go(func() (err error) {
+				if findings[i], err = analyzer.run(groupCtx, reader, scope); err != nil {
+					return fmt.Errorf("%s: %w", analyzer.kind, err)
+				}
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		for _, found := range findings {
+			scope.Earlier = append(scope.Earlier, found.Incidents...)
+		}
+	}
+	for i, analyzer := range all {
+		if !wanted(analyzer) {
+			findings[i] = correlate.Findings{}
+		}
+	}
+	return findings, nil
+}
+
+// ReportOf makes a report of findings that came from no store, as a simulation's do.
+func ReportOf(found correlate.Findings, coverage schema.Coverage) schema.Report {
+	report := schema.Report{Version: schema.ReportVersion, Coverage: coverage}
+	addFindings(&report, found, "", false)
+	sortIncidents(report.Incidents)
+	return report
+}
+
+func addFindings(report *schema.Report, found correlate.Findings, cluster string, nameCluster bool) {
+	for _, incident := range found.Incidents {
+		incident.Cluster = cmp.Or(incident.Cluster, cluster)
+		incident.ID = incident.Identify()
+		report.Incidents = append(report.Incidents, incident)
+	}
+	for _, checked := range found.Checked {
+		if nameCluster {
+			checked = cmp.Or(cluster, "(no cluster)") + ": " + checked
+		}
+		report.Checked = append(report.Checked, checked)
+	}
+	report.Missing = appendNew(report.Missing, found.Missing)
+	report.Coverage.Assumptions = appendNew(report.Coverage.Assumptions, found.Assumptions)
+}
+
+func appendNew[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// sortIncidents puts the worst first: problems, by kind, the longest-running ahead.
+func sortIncidents(incidents []schema.Incident) {
+	kinds := Kinds()
+	slices.SortStableFunc(incidents, func(a, b schema.Incident) int {
+		// "problem" sorts after "info".
+		if order := cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind)); order != 0 {
+			return order
+		}
+		if a.Severity == schema.SeverityProblem && duration(a) != duration(b) {
+			return cmp.Compare(duration(b), duration(a))
+		}
+		return cmp.Or(timeOf(a.Start).Compare(timeOf(b.Start)), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+func duration(incident schema.Incident) time.Duration {
+	if incident.Start == nil || incident.End == nil {
+		return 0
+	}
+	return incident.End.Sub(*incident.Start)
+}
+
+func timeOf(t *time.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return *t
+}

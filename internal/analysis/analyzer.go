@@ -1,0 +1,78 @@
+package analysis
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+// DefaultCycleWindow is how soon after a removal a scale-up makes a cycle.
+const DefaultCycleWindow = time.Hour
+
+// Settings are the user's choices that correlators heed.
+type Settings struct {
+	// Placeholders are further names of workloads that only hold room.
+	Placeholders []string
+	CycleWindow  time.Duration
+}
+
+// scope is what one analyzer is asked about.
+type scope struct {
+	// Window names one cluster. It selects actions; their evidence may be older.
+	queries.Window
+	Settings
+	// Sources counts the cluster's records in the window.
+	Sources []queries.SourceCount
+	// Earlier holds the cluster's other incidents, for an analyzer that runs last.
+	Earlier []schema.Incident
+
+	present map[string]bool
+}
+
+// hasFacts reports whether the window holds a fact of any of the kinds.
+func (s scope) hasFacts(kinds ...schema.FactKind) bool {
+	return slices.ContainsFunc(kinds, func(kind schema.FactKind) bool { return s.present[string(kind)] })
+}
+
+// hasObjects reports whether the window holds an object of any of the kinds.
+func (s scope) hasObjects(kinds ...string) bool {
+	return slices.ContainsFunc(kinds, func(kind string) bool { return s.present[kind] })
+}
+
+// analyzer loads the evidence for one kind of incident and calls its correlator.
+type analyzer struct {
+	kind schema.IncidentKind
+	// It runs only if the window holds one of these kinds of fact or object.
+	facts   []schema.FactKind
+	objects []string
+	// last makes it wait for the others' incidents.
+	last bool
+	run  func(context.Context, *queries.Reader, scope) (correlate.Findings, error)
+}
+
+// analyzers lists the analyzers in the order in which a report gives problems.
+func analyzers() []analyzer {
+	return []analyzer{
+		scaleUpFailedAnalyzer(),
+		flappingAnalyzer(),
+		membershipAnalyzer(),
+		healthCheckAnalyzer(),
+		hpaAnalyzer(),
+		evictionLoopAnalyzer(),
+		scaleDownBlockedAnalyzer(),
+		replicaScaleDownAnalyzer(),
+	}
+}
+
+// Kinds lists the kinds of incident that a report can hold.
+func Kinds() []schema.IncidentKind {
+	var kinds []schema.IncidentKind
+	for _, analyzer := range analyzers() {
+		kinds = append(kinds, analyzer.kind)
+	}
+	return kinds
+}

@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func evictionLoopAnalyzer() analyzer {
+	return analyzer{kind: schema.EvictionLoop}
+}

@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func flappingAnalyzer() analyzer {
+	return analyzer{kind: schema.NodeFlapping}
+}

@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func healthCheckAnalyzer() analyzer {
+	return analyzer{kind: schema.HealthCheck}
+}

@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func membershipAnalyzer() analyzer {
+	return analyzer{kind: schema.LBMembership}
+}

@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func replicaScaleDownAnalyzer() analyzer {
+	return analyzer{kind: schema.ReplicaScaleDown}
+}

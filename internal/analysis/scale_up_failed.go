@@ -1,0 +1,7 @@
+package analysis
+
+import "backwake/schema"
+
+func scaleUpFailedAnalyzer() analyzer {
+	return analyzer{kind: schema.ScaleUpFailed}
+}

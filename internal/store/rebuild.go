@@ -1,0 +1,5 @@
+package store
+
+import "context"
+
+func (s *Store) rebuild(context.Context) error { return nil }

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"backwake/queries"
+	"backwake/schema"
+)
+
+// Write stores a batch. When it returns nil the rows are on disk; they show in
+// the views once their input has been committed.
+func (s *Store) Write(ctx context.Context, batch *schema.Batch) error {
+	if err := recordTable.write(ctx, s, batch.Records); err != nil {
+		return err
+	}
+	if err := s.writeDerived(ctx, batch); err != nil {
+		return err
+	}
+	return rejectTable.write(ctx, s, batch.Rejects)
+}
+
+func (s *Store) writeDerived(ctx context.Context, batch *schema.Batch) error {
+	if err := factTable.write(ctx, s, batch.Facts); err != nil {
+		return err
+	}
+	return objectTable.write(ctx, s, batch.Objects)
+}
+
+// Inputs lists the committed inputs, one for each path.
+func (s *Store) Inputs(ctx context.Context) ([]schema.Input, error) {
+	return s.reader.Inputs(ctx)
+}
+
+// Commit makes the inputs' rows show in the views, in place of earlier readings
+// of the same content.
+func (s *Store) Commit(ctx context.Context, inputs []schema.Input) error {
+	inputs = slices.Clone(inputs)
+	now := time.Now()
+	for i := range inputs {
+		inputs[i].ImportedAt = now
+	}
+	if err := inputTable.write(ctx, s, inputs); err != nil || s.opts.Scratch {
+		return err
+	}
+	return errors.Join(s.dropReplaced(ctx), s.sweep(ctx))
+}
+
+// dropReplaced frees the space of the readings that later ones have hidden.
+func (s *Store) dropReplaced(ctx context.Context) error {
+	type row struct {
+		IDs []schema.InputID `ch:"ids"`
+	}
+	rows, err := queries.Select[row](ctx, s.reader,
+		"SELECT groupUniqArray(id) AS ids FROM input_rows WHERE id NOT IN (SELECT argMax(id, imported_at) FROM input_rows GROUP BY digest)")
+	if err != nil || len(rows[0].IDs) == 0 {
+		return err
+	}
+	return s.Forget(ctx, Selection{Inputs: rows[0].IDs})
+}
+
+func tallyTuples(input *schema.Input) [][]any {
+	tuples := make([][]any, len(input.Tallies))
+	for i, tally := range input.Tallies {
+		tuples[i] = []any{tally.Cluster, string(tally.Source), tally.Records, queries.Storable(tally.From), queries.Storable(tally.To)}
+	}
+	return tuples
+}

@@ -1,0 +1,72 @@
+// Package store keeps backwake's tables in ClickHouse, embedded or remote: the
+// connection, the migrations and every write.
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"backwake/internal/engine"
+	"backwake/queries"
+)
+
+// Options say which store to open.
+type Options struct {
+	// Dir is an embedded store's folder. It is not used if DSN is set.
+	Dir string
+	// DSN names a ClickHouse server.
+	DSN string
+	// Scratch makes an embedded store that is thrown away when it is closed,
+	// and that serves only reports: it has no public views.
+	Scratch bool
+	// Patience is how long a write is retried; zero means a default, and a
+	// negative value until the context ends.
+	Patience time.Duration
+	// Notices is told of slow work, such as fetching the engine. It may be nil.
+	Notices io.Writer
+}
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	opts   Options
+	engine *engine.Engine // nil for a server
+	login  *clickhouse.Options
+	conn   driver.Conn
+	reader *queries.Reader
+}
+
+// Open connects to a store, and creates or upgrades its tables and views.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	if opts.Notices == nil {
+		opts.Notices = io.Discard
+	}
+	s := &Store{opts: opts}
+	if err := s.connect(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.reader = queries.NewReader(s.conn)
+	if err := s.prepare(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Reader gives the typed reads.
+func (s *Store) Reader() *queries.Reader { return s.reader }
+
+// Close ends the connections, and the embedded engine if nothing else uses it.
+func (s *Store) Close() error {
+	var err error
+	if s.conn != nil {
+		err = s.conn.Close()
+	}
+	if s.engine != nil {
+		err = errors.Join(err, s.engine.Close())
+	}
+	return err
+}
