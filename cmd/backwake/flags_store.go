@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"backwake/internal/store"
+)
+
+const defaultDataDir = ".backwake"
+
+// storeFlags choose the store.
+type storeFlags struct {
+	store.Options
+}
+
+func (f *storeFlags) flags() []cli.Flag {
+	const category = "Store:"
+	return []cli.Flag{
+		&cli.StringFlag{
+			Name: "data", Category: category, Value: defaultDataDir, EnvVars: []string{"BACKWAKE_DATA"}, Destination: &f.Dir,
+			Usage: "keep the embedded store in `DIR`",
+		},
+		&cli.StringFlag{
+			Name: "clickhouse", Category: category, EnvVars: []string{"BACKWAKE_CLICKHOUSE"}, Destination: &f.DSN,
+			Usage: "use the ClickHouse server at `DSN`, such as clickhouse://user:password@host:9000/backwake",
+		},
+	}
+}
+
+// with opens the store, creating it if need be, for the length of use.
+func (f *storeFlags) with(c *cli.Context, use func(*store.Store) error) error {
+	if f.Dir == "" {
+		f.Dir = defaultDataDir
+	}
+	return withStore(c, f.Options, use)
+}
+
+// withExisting is with for a command that only reads, and so must not leave an
+// empty store behind after a mistyped path.
+func (f *storeFlags) withExisting(c *cli.Context, use func(*store.Store) error) error {
+	if _, err := os.Stat(f.Dir); f.DSN == "" && f.Dir != "" && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no store at %s; fill one with `backwake import PATH`, or name another with --data", f.Dir)
+	}
+	return f.with(c, use)
+}
+
+func withStore(c *cli.Context, opts store.Options, use func(*store.Store) error) error {
+	opts.Notices = c.App.ErrWriter
+	opened, err := store.Open(c.Context, opts)
+	if err != nil {
+		return err
+	}
+	err = use(opened)
+	if closeErr := opened.Close(); err == nil {
+		return closeErr
+	}
+	return err
+}

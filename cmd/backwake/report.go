@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"backwake/internal/analysis"
+	"backwake/internal/store"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+type reportOptions struct {
+	store    storeFlags
+	window   windowFlags
+	analysis analysisFlags
+	output   outputFlags
+}
+
+func reportCommand() *cli.Command {
+	var opts reportOptions
+	return &cli.Command{
+		Name:      "report",
+		Usage:     "print what happened and why, from the store",
+		ArgsUsage: "[ID]",
+		Description: `With an incident's id, prints that incident with all of its evidence.
+
+Examples:
+   backwake report --since 2h
+   backwake report --kind node-flapping --format markdown --redact`,
+		Flags:  slices.Concat(opts.store.flags(), opts.window.flags(), opts.analysis.flags(), opts.output.flags()),
+		Action: opts.run,
+	}
+}
+
+func (o *reportOptions) run(c *cli.Context) error {
+	if c.NArg() > 1 {
+		return usagef("report takes one incident id at most; to read files, use `backwake explain PATH…`")
+	}
+	window, err := o.window.window()
+	if err != nil {
+		return err
+	}
+	opts, err := o.analysis.options(window)
+	if err != nil {
+		return err
+	}
+	return o.store.withExisting(c, func(opened *store.Store) error {
+		found, err := correlateStore(c.Context, opened, opts)
+		if err != nil {
+			return err
+		}
+		o.output.Stored = true
+		if c.Args().Present() {
+			o.output.Full = true
+			if found, err = onlyIncident(found, c.Args().First()); err != nil {
+				return err
+			}
+		}
+		return o.output.print(c, opened.Reader(), found)
+	})
+}
+
+// correlateStore makes a report, and caches its incidents if it covers the whole store.
+func correlateStore(ctx context.Context, opened *store.Store, opts analysis.Options) (schema.Report, error) {
+	found, err := analysis.Run(ctx, opened.Reader(), opts)
+	if err != nil || opts.Window != queries.Everything || len(opts.Kinds) > 0 {
+		return found, err
+	}
+	return found, opened.ReplaceIncidents(ctx, found.Incidents)
+}
+
+func onlyIncident(found schema.Report, id string) (schema.Report, error) {
+	found.Incidents = slices.DeleteFunc(found.Incidents, func(incident schema.Incident) bool { return !strings.HasPrefix(incident.ID, id) })
+	if len(found.Incidents) == 0 {
+		return found, fmt.Errorf("there is no incident %q; `backwake report --all` lists them, and `backwake explain PATH` reads a file", id)
+	}
+	found.Checked, found.Missing = nil, nil
+	return found, nil
+}
