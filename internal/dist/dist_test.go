@@ -43,7 +43,7 @@ func TestReleaseUnpacksAndMatchesItsChecksum(t *testing.T) {
 }
 
 func TestGoLicencesCoverWhatIsLinked(t *testing.T) {
-	files, err := goLicences(t.Context(), "backwake/internal/engine")
+	files, err := goLicences(t.Context(), "backwake/internal/dist")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -92,7 +92,7 @@ func goLicences(ctx context.Context, program string) ([]file, error) {
 // linkedPackages lists what a program imports from other modules. The standard
 // library counts as the module "go".
 func linkedPackages(ctx context.Context, program string) ([]goPackage, error) {
-	const format = "{{if .Standard}}{{.Dir}}\tgo\t{{.Root}}" +
+	const format = "{{if .Standard}}{{.Dir}}\tgo\t{{context.GOROOT}}" +
 		"{{else if not .Module.Main}}{{.Dir}}\t{{.Module.Path}}\t{{.Module.Dir}}{{end}}"
 	cmd := exec.CommandContext(ctx, "go", "list", "-deps", "-f", format, program)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
