@@ -5,12 +5,20 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
 
 	"backwake/internal/report/inert"
+	"backwake/internal/report/markdown"
 	"backwake/internal/report/outline"
+	"backwake/internal/report/page"
+	"backwake/internal/report/redact"
 	"backwake/internal/report/terminal"
 	"backwake/schema"
 )
+
+// redactKeyVariable may hold a secret, without which a pseudonym cannot be
+// tested against a guess.
+const redactKeyVariable = "BACKWAKE_REDACT_KEY"
 
 // Format is a way to render a report.
 type Format string
@@ -44,15 +52,27 @@ type Options struct {
 	// Redact swaps names for pseudonyms.
 	Redact bool
 	// Names are what the store knows to be names, for Redact to find in text.
-	Names []string
+	Names []schema.Name
 }
 
 // Write renders a report. Text takes its colour and width from w.
 func Write(w io.Writer, r schema.Report, opts Options) error {
+	if opts.Redact {
+		var err error
+		if r, err = redact.Report(r, opts.Names, os.Getenv(redactKeyVariable)); err != nil {
+			return err
+		}
+	}
 	if opts.Format == JSON {
 		return writeJSON(w, r)
 	}
 	o := outline.New(r, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
+	switch opts.Format {
+	case Markdown:
+		return markdown.Write(w, o)
+	case HTML:
+		return page.Write(w, o)
+	}
 	return terminal.Write(w, o, terminal.Detect(w))
 }
 

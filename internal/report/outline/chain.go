@@ -23,14 +23,17 @@ type Step struct {
 	Clock string
 	// Grounds is the basis and the origins: "stated; ca.log:41, 45".
 	Grounds string
+	// Quotes is the evidence to print: all of it, or the first if folded.
+	Quotes []schema.Evidence
 }
 
 // foldChain groups a chain by episode. A long one keeps the episodes that tell
 // most, since the others repeat them.
-func foldChain(chain []schema.Link, whole bool) (episodes [][]Step, title string) {
+func foldChain(incident schema.Incident, whole bool) (episodes [][]Step, title string) {
+	chain := incident.Chain
 	title = "How it happened"
 	groups := byEpisode(chain)
-	if !whole && len(chain) > foldedSteps {
+	if !whole && incident.Kind != storyKind && len(chain) > foldedSteps {
 		groups = fullest(groups)
 	}
 	shown := 0
@@ -38,7 +41,10 @@ func foldChain(chain []schema.Link, whole bool) (episodes [][]Step, title string
 	for _, group := range groups {
 		steps := make([]Step, len(group))
 		for i, link := range group {
-			steps[i] = Step{Link: link, Clock: clock(link.Time, before), Grounds: grounds(link)}
+			steps[i] = Step{Link: link, Clock: clock(link.Time, before), Grounds: grounds(link), Quotes: link.Evidence}
+			if !whole {
+				steps[i].Quotes = link.Evidence[:min(len(link.Evidence), 1)]
+			}
 			before = cmp.Or(link.Time, before)
 		}
 		shown += len(steps)

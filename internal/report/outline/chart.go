@@ -2,11 +2,19 @@ package outline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"backwake/schema"
+)
+
+// The size of a chart's plot, in characters.
+const (
+	ChartWidth  = 64
+	chartHeight = 3
 )
 
 // blocks fill a character cell from the bottom, an eighth at a time.
@@ -14,43 +22,53 @@ var blocks = []rune(" ▁▂▃▄▅▆▇█")
 
 // Chart is a count over time, drawn in block characters.
 type Chart struct {
-	// Name says what is counted.
-	Name      string
-	Low, High int
-	// Rows run from the top, and are all of one width.
-	Rows []string
-	// From and To are the times of the first and the last change.
-	From, To string
+	// Rows run from the top, and each has its part of the axis in Labels.
+	Labels, Rows [chartHeight]string
+	// Times goes below, and has the times of the first and the last change.
+	Times string
 }
 
 // NewChart draws a series, unless there is none or its count never changes.
-func NewChart(series *schema.Series, width, height int) (Chart, bool) {
+func NewChart(series *schema.Series, width int) (Chart, bool) {
 	if series == nil || len(series.Points) < 2 {
 		return Chart{}, false
 	}
+	points := series.Points
 	byValue := func(a, b schema.Point) int { return cmp.Compare(a.Value, b.Value) }
-	first, last := series.Points[0].Time, series.Points[len(series.Points)-1].Time
-	chart := Chart{
-		Name: string(series.Lane),
-		Low:  slices.MinFunc(series.Points, byValue).Value,
-		High: slices.MaxFunc(series.Points, byValue).Value,
-		From: clock(&first, nil),
-		To:   clock(&last, &first),
-	}
-	if chart.Low == chart.High || !last.After(first) {
+	low, high := slices.MinFunc(points, byValue).Value, slices.MaxFunc(points, byValue).Value
+	first, last := points[0].Time, points[len(points)-1].Time
+	if low == high || !last.After(first) {
 		return Chart{}, false
 	}
-	values := sample(series.Points, width)
-	eighths := len(blocks) - 1
-	for row := height - 1; row >= 0; row-- {
-		var line strings.Builder
-		for _, value := range values {
-			level := 1 + (value-chart.Low)*(height*eighths-1)/(chart.High-chart.Low)
-			line.WriteRune(blocks[min(max(level-row*eighths, 0), eighths)])
-		}
-		chart.Rows = append(chart.Rows, line.String())
+	labels := [chartHeight]string{0: fmt.Sprintf("%s %d", series.Lane, high), chartHeight - 1: strconv.Itoa(low)}
+	from, to := clock(&first, nil), clock(&last, &first)
+	chart := Chart{Times: fmt.Sprintf("%*s  %s %*s", len(labels[0]), "", from, max(width-len(from)-1, 0), to)}
+	values := sample(points, width)
+	for i := range chartHeight {
+		chart.Labels[i] = fmt.Sprintf("%*s │", len(labels[0]), labels[i])
+		chart.Rows[i] = plotRow(values, low, high, chartHeight-1-i)
 	}
 	return chart, true
+}
+
+// Lines gives the chart with no styling.
+func (c Chart) Lines() []string {
+	var lines []string
+	for i, row := range c.Rows {
+		lines = append(lines, c.Labels[i]+row)
+	}
+	return append(lines, c.Times)
+}
+
+// plotRow draws the row that has the given number of rows below it.
+func plotRow(values []int, low, high, below int) string {
+	eighths := len(blocks) - 1
+	var row strings.Builder
+	for _, value := range values {
+		level := 1 + (value-low)*(chartHeight*eighths-1)/(high-low)
+		row.WriteRune(blocks[min(max(level-below*eighths, 0), eighths)])
+	}
+	return strings.TrimRight(row.String(), " ")
 }
 
 // sample gives each column a value: of those that it spans, the furthest from

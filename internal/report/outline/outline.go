@@ -83,7 +83,7 @@ func Index(incidents []schema.Incident) schema.Table {
 		if incident.Cause.Confidence == schema.Unknown {
 			cause = string(incident.Cause.Type)
 		}
-		index.Rows = append(index.Rows, []string{incident.ID, string(incident.Severity), headline(incident), cause, Span(incident.Start, incident.End)})
+		index.Rows = append(index.Rows, []string{incident.ID, string(incident.Severity), Headline(incident), cause, Span(incident.Start, incident.End)})
 	}
 	return index
 }

@@ -24,9 +24,10 @@ type Section struct {
 	Episodes     [][]Step
 	// ChainTitle heads the episodes, and says how many are folded away.
 	ChainTitle string
-	Rivals     []Rival
-	// Quoted says to show the text of the evidence as well as its origins.
-	Quoted bool
+	// Rivals say why each other cause was ruled out.
+	Rivals []string
+	// Whole means that nothing is folded.
+	Whole bool
 	// Footer names the incident and the way to see what was folded.
 	Footer string
 }
@@ -39,21 +40,16 @@ type Table struct {
 	GapAt int
 }
 
-// Rival is a cause that was ruled out.
-type Rival struct {
-	Name, Why string
-}
-
 func newSection(incident schema.Incident, opts Options) Section {
 	s := Section{
 		Incident: incident,
-		Headline: headline(incident),
+		Headline: Headline(incident),
 		When:     Span(incident.Start, incident.End),
-		Quoted:   opts.Full,
+		Whole:    opts.Full,
 		Footer:   footer(incident, opts),
 	}
 	s.Lead, s.Answer = cause(incident)
-	s.Episodes, s.ChainTitle = foldChain(incident.Chain, opts.Full || incident.Kind == storyKind)
+	s.Episodes, s.ChainTitle = foldChain(incident, opts.Full)
 	if incident.Details != nil {
 		for _, table := range incident.Details.Tables() {
 			if len(table.Rows) > 0 {
@@ -62,12 +58,13 @@ func newSection(incident schema.Incident, opts Options) Section {
 		}
 	}
 	for _, rival := range incident.RuledOut {
-		s.Rivals = append(s.Rivals, Rival{Name: causeName(rival.Type, rival.Name), Why: rival.Why})
+		s.Rivals = append(s.Rivals, causeName(rival.Type, rival.Name)+": "+rival.Why)
 	}
 	return s
 }
 
-func headline(incident schema.Incident) string {
+// Headline is the title of an incident.
+func Headline(incident schema.Incident) string {
 	return cmp.Or(incident.Title, string(incident.Kind)+" "+incident.Subject)
 }
 

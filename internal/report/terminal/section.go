@@ -3,7 +3,6 @@ package terminal
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -13,12 +12,8 @@ import (
 	"backwake/schema"
 )
 
-const (
-	chartWidth  = 64
-	chartHeight = 3
-	// nested is the margin under a section's own headings.
-	nested = indent + indent
-)
+// nested is the margin under a section's own headings.
+const nested = indent + indent
 
 func (p *printer) section(s outline.Section) {
 	p.headline(s)
@@ -34,7 +29,7 @@ func (p *printer) section(s outline.Section) {
 		p.table(nested, table)
 	}
 	p.chain(s)
-	p.rivals(s.Rivals)
+	p.list(indent, "Ruled out", s.Rivals)
 	p.fixes(s.Fixes)
 	p.missing(indent, s.Missing)
 	p.part()
@@ -61,19 +56,15 @@ func (p *printer) headline(s outline.Section) {
 
 func (p *printer) chart(series *schema.Series) {
 	const labelRoom = 20
-	width := min(chartWidth, p.prose-labelRoom)
-	chart, ok := outline.NewChart(series, width, chartHeight)
+	chart, ok := outline.NewChart(series, min(outline.ChartWidth, p.prose-labelRoom))
 	if !ok {
 		return
 	}
-	labels := make([]string, chartHeight)
-	labels[0], labels[chartHeight-1] = fmt.Sprintf("%s %d", chart.Name, chart.High), strconv.Itoa(chart.Low)
-	margin := len(indent + labels[0])
 	p.part()
 	for i, row := range chart.Rows {
-		p.line(p.faint.Render(fmt.Sprintf("%*s │", margin, labels[i])) + p.accent.Render(row))
+		p.line(indent + p.faint.Render(chart.Labels[i]) + render(p.accent, row))
 	}
-	p.line(p.faint.Render(fmt.Sprintf("%*s  %s %*s", margin, "", chart.From, max(width-len(chart.From)-1, 0), chart.To)))
+	p.line(indent + p.faint.Render(chart.Times))
 }
 
 func (p *printer) chain(s outline.Section) {
@@ -88,7 +79,7 @@ func (p *printer) chain(s outline.Section) {
 	for _, episode := range s.Episodes {
 		for i, step := range episode {
 			prefix := fmt.Sprintf("%s%*s %s ", nested, clockWidth, step.Clock, p.faint.Render(rail(i, len(episode))))
-			p.step(prefix, step, s.Quoted)
+			p.step(prefix, step, s.Whole)
 		}
 	}
 }
@@ -114,15 +105,6 @@ func (p *printer) step(prefix string, step outline.Step, quoted bool) {
 	p.paragraph(prefix, span{text: step.What}, span{"[" + string(step.Basis) + "]", p.faint})
 	for _, cited := range step.Evidence {
 		p.line(nested + nested + p.accent.Render(inert.Line(cited.Origin)) + indent + p.faint.Render(inert.Line(cited.Text)))
-	}
-}
-
-func (p *printer) rivals(rivals []outline.Rival) {
-	if len(rivals) > 0 {
-		p.heading(indent, "Ruled out")
-	}
-	for _, rival := range rivals {
-		p.paragraph(nested+"- ", span{text: rival.Name + ":"}, span{text: rival.Why})
 	}
 }
 

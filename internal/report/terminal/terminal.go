@@ -24,9 +24,9 @@ func Write(w io.Writer, o outline.Outline, screen Screen) error {
 	}
 	p.part()
 	p.paragraph("", span{text: o.Hidden})
-	p.list("Checked", o.Checked)
+	p.list("", "Checked", o.Checked)
 	p.missing("", o.Missing)
-	p.list("Assumed", o.Assumptions)
+	p.list("", "Assumed", o.Assumptions)
 	p.part()
 	p.paragraph("", span{o.Read, p.faint})
 	if len(o.Sources.Rows) > 0 {
@@ -45,12 +45,12 @@ func (p *printer) verdict(o outline.Outline) {
 	}
 }
 
-func (p *printer) list(title string, items []string) {
+func (p *printer) list(margin, title string, items []string) {
 	if len(items) > 0 {
-		p.heading("", title)
+		p.heading(margin, title)
 	}
 	for _, item := range items {
-		p.paragraph(indent+"- ", span{text: item})
+		p.paragraph(margin+indent+"- ", span{text: item})
 	}
 }
 

@@ -1,0 +1,115 @@
+package redact
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"backwake/schema"
+)
+
+// rewriter gives the text to put in a field's place. The key is the field's
+// name, where that tells what it holds.
+type rewriter func(key, text string) string
+
+// rewriteReport copies a report, passing all its free text through rewrite.
+func rewriteReport(r schema.Report, rewrite rewriter) (schema.Report, error) {
+	r.Coverage.Sources = mapped(r.Coverage.Sources, func(s schema.SourceCoverage) schema.SourceCoverage {
+		s.Source = schema.Source(rewrite.text(string(s.Source)))
+		return s
+	})
+	r.Coverage.Assumptions = mapped(r.Coverage.Assumptions, rewrite.text)
+	r.Checked = mapped(r.Checked, rewrite.text)
+	r.Missing = mapped(r.Missing, rewrite.missing)
+	r.Incidents = mapped(r.Incidents, rewrite.incident)
+	for i, incident := range r.Incidents {
+		if incident.Details == nil {
+			continue
+		}
+		encoded, err := json.Marshal(incident.Details)
+		if err != nil {
+			return schema.Report{}, fmt.Errorf("encode the details of incident %s: %w", incident.ID, err)
+		}
+		r.Incidents[i].Details = details{rewrite.json(string(encoded)), mapped(incident.Details.Tables(), rewrite.table)}
+	}
+	return r, nil
+}
+
+func (rewrite rewriter) text(text string) string {
+	return rewrite("", text)
+}
+
+func (rewrite rewriter) incident(i schema.Incident) schema.Incident {
+	i.Cluster, i.Subject, i.Key = rewrite("name", i.Cluster), rewrite("name", i.Subject), ""
+	i.Title, i.Summary = rewrite.text(i.Title), rewrite.text(i.Summary)
+	i.Cause.Name, i.Cause.Explanation = rewrite("name", i.Cause.Name), rewrite.text(i.Cause.Explanation)
+	i.Notes = mapped(i.Notes, rewrite.text)
+	i.Missing = mapped(i.Missing, rewrite.missing)
+	i.RuledOut = mapped(i.RuledOut, func(r schema.RuledOut) schema.RuledOut {
+		return schema.RuledOut{Type: r.Type, Name: rewrite("name", r.Name), Why: rewrite.text(r.Why)}
+	})
+	i.Fixes = mapped(i.Fixes, func(f schema.Fix) schema.Fix {
+		return schema.Fix{What: rewrite.text(f.What), Change: rewrite.text(f.Change)}
+	})
+	i.Chain = mapped(i.Chain, func(link schema.Link) schema.Link {
+		link.What = rewrite.text(link.What)
+		link.Evidence = mapped(link.Evidence, func(e schema.Evidence) schema.Evidence {
+			return schema.Evidence{Origin: rewrite.text(e.Origin), Text: rewrite.text(e.Text)}
+		})
+		return link
+	})
+	return i
+}
+
+func (rewrite rewriter) missing(m schema.Missing) schema.Missing {
+	return schema.Missing{What: rewrite.text(m.What), Command: rewrite.text(m.Command)}
+}
+
+func (rewrite rewriter) table(t schema.Table) schema.Table {
+	rows := mapped(t.Rows, func(cells []string) []string {
+		row := make([]string, min(len(cells), len(t.Columns)))
+		for i := range row {
+			row[i] = rewrite(t.Columns[i], cells[i])
+		}
+		return row
+	})
+	return schema.Table{Title: rewrite.text(t.Title), Columns: mapped(t.Columns, rewrite.text), Rows: rows}
+}
+
+// jsonString matches a string in compact JSON, and the colon after a key.
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
+
+// json rewrites the string values of a document, which keeps its order and
+// works for the details of any kind.
+func (rewrite rewriter) json(document string) json.RawMessage {
+	key := ""
+	return json.RawMessage(jsonString.ReplaceAllStringFunc(document, func(literal string) string {
+		if strings.HasSuffix(literal, ":") {
+			key = strings.Trim(literal, `":`)
+			return literal
+		}
+		var text string
+		_ = json.Unmarshal([]byte(literal), &text) // json.Marshal wrote it.
+		encoded, _ := json.Marshal(rewrite(key, text))
+		return string(encoded)
+	}))
+}
+
+// details stands in for a kind's own struct.
+type details struct {
+	json.RawMessage
+	tables []schema.Table
+}
+
+func (d details) Tables() []schema.Table {
+	return d.tables
+}
+
+func mapped[T any](items []T, change func(T) T) []T {
+	changed := make([]T, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
+	}
+	return changed
+}
