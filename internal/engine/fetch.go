@@ -21,7 +21,7 @@ import (
 func (r release) fetch(ctx context.Context, path string, notices io.Writer) error {
 	npm, err := exec.LookPath("npm")
 	if err != nil {
-		return errors.New("backwake fetches its ClickHouse engine once with npm, which is not on PATH; install npm, " + otherWays)
+		return errors.New("the ClickHouse engine is fetched once with npm, which is not on PATH; install npm, " + otherWays)
 	}
 	if err := r.install(ctx, npm, path, notices); err != nil {
 		return fmt.Errorf("cannot fetch the ClickHouse engine (%w); try again, %s", err, otherWays)

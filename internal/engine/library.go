@@ -89,7 +89,7 @@ func VerifyLibrary(path string) error {
 func releaseFor(platform string) (release, error) {
 	r, ok := releases[platform]
 	if !ok {
-		return r, fmt.Errorf("backwake has no checked ClickHouse engine for %s; %s", platform, otherWays)
+		return r, fmt.Errorf("there is no checked ClickHouse engine for %s; %s", platform, otherWays)
 	}
 	return r, nil
 }
