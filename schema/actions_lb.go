@@ -59,8 +59,8 @@ type HealthCheckEdit struct {
 	Error       string  `ch:"error"`
 }
 
-// Name is the caller's account or, failing that, its type.
-func (p Party) Name() string {
+// Who is the caller's account or, failing that, its type.
+func (p Party) Who() string {
 	if p.Account != "" {
 		return p.Account
 	}

@@ -17,9 +17,6 @@ const (
 	// for the machine), Group (its pool) and Names (its addresses) where given.
 	// Reason is InstanceLaunched if the record is of its launch.
 	FactInstance FactKind = "instance"
-	// FactGroupResized is a call that sets a cloud group's size, and so may grow
-	// or shrink it: Group, To, Actor, Key and Outcome.
-	FactGroupResized FactKind = "group-resized"
 	// FactHealthCheck is one sighting of a write to a cloud health check: Group
 	// (its name), Reason (a CheckVerb), Actor (the account), Key, Outcome and a
 	// HealthCheckCall.

@@ -151,8 +151,8 @@ func (r *realCheck) pathCause() schema.Cause {
 		}
 	}
 	return schema.Cause{
-		Type: FromManualEdit, Name: edit.Name(), Confidence: schema.Proven,
-		Explanation: fmt.Sprintf("%s set the path in Compute Engine at %s, and ingress-gce keeps such edits.", edit.Name(), correlate.Clock(edit.Time)),
+		Type: FromManualEdit, Name: edit.Who(), Confidence: schema.Proven,
+		Explanation: fmt.Sprintf("%s set the path in Compute Engine at %s, and ingress-gce keeps such edits.", edit.Who(), correlate.Clock(edit.Time)),
 	}
 }
 
