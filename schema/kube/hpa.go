@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"fmt"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -87,4 +89,26 @@ type MetricValue struct {
 	AverageUtilization *int32             `json:"averageUtilization"`
 	AverageValue       *resource.Quantity `json:"averageValue"`
 	Value              *resource.Quantity `json:"value"`
+}
+
+// String gives the value as a sentence has it, such as "50%" or "2.5 per pod".
+func (v MetricValue) String() string {
+	switch {
+	case v.AverageUtilization != nil:
+		return fmt.Sprintf("%d%%", *v.AverageUtilization)
+	case v.AverageValue != nil:
+		return Plain(v.AverageValue) + " per pod"
+	case v.Value != nil:
+		return Plain(v.Value)
+	}
+	return "unknown"
+}
+
+// Plain writes a quantity, with thousandths as a decimal: 9.091 for 9091m.
+func Plain(q *resource.Quantity) string {
+	const perUnit = 1000
+	if milli := q.MilliValue(); milli > perUnit && milli%perUnit != 0 {
+		return strconv.FormatFloat(float64(milli)/perUnit, 'f', -1, 64)
+	}
+	return q.String()
 }

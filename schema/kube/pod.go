@@ -97,3 +97,10 @@ type Termination struct {
 	ExitCode   int32     `json:"exitCode"`
 	FinishedAt time.Time `json:"finishedAt"`
 }
+
+// PodPrefix is how the names of an owner's pods start.
+func PodPrefix(owner string) string {
+	const longest = 58
+	prefix := owner + "-"
+	return prefix[:min(len(prefix), longest)]
+}

@@ -1,0 +1,172 @@
+package hpa
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+)
+
+// Hold says why an HPA rests where it does.
+type Hold string
+
+// The reasons to rest.
+const (
+	HoldOnTarget      Hold = "on-target"
+	HoldTolerance     Hold = "tolerance"
+	HoldStabilization Hold = "stabilization"
+	HoldPolicy        Hold = "policy"
+	HoldMin           Hold = "min"
+	HoldMax           Hold = "max"
+	HoldFailedMetrics Hold = "failed-metrics"
+	HoldFailedScale   Hold = "failed-scale"
+	HoldAmbiguous     Hold = "ambiguous-selector"
+	HoldZeroReplicas  Hold = "zero-replicas"
+	// HoldUnexplained is a status whose metrics imply another size.
+	HoldUnexplained Hold = "unexplained"
+)
+
+const reasonAmbiguous = "AmbiguousSelector"
+
+// holding is why the HPA is at its last known size.
+type holding struct {
+	hold Hold
+	// words completes "It rests at 11 ".
+	words    string
+	size     *int32
+	time     time.Time
+	basis    schema.Basis
+	evidence schema.Evidence
+}
+
+func (h holding) String() string {
+	if h.size == nil {
+		return "It does not scale " + h.words + "."
+	}
+	return fmt.Sprintf("It rests at %d %s.", *h.size, h.words)
+}
+
+// holding reads the latest evidence that follows the last step.
+func (a *autoscaler) holding(steps []step) (holding, bool) {
+	var last step
+	if len(steps) > 0 {
+		last = steps[len(steps)-1]
+	}
+	if len(a.versions) > 0 && a.versions[len(a.versions)-1].Deleted {
+		return holding{}, false
+	}
+	held, ok := a.heldByStatus(last)
+	if len(a.failures) > 0 && (!ok || held.time.IsZero()) {
+		if failure := a.failures[len(a.failures)-1]; !failure.Time.Before(last.rescale.Time) {
+			hold, words := failed(failure.Reason, failure.Text)
+			return holding{hold, words, last.rescale.ToSize, failure.Time, schema.Stated, failure.Evidence()}, true
+		}
+	}
+	return held, ok
+}
+
+// heldByStatus reads the latest status that agrees with the last step. A
+// snapshot's time is only a lower bound, so the size is what dates it.
+func (a *autoscaler) heldByStatus(last step) (holding, bool) {
+	// kubectl's text is the least surely dated, so it is the last resort.
+	fromText := func(v version) bool { return v.Object.Meta.UID == "" }
+	texts := slices.DeleteFunc(slices.Clone(a.versions), func(v version) bool { return !fromText(v) })
+	for _, v := range slices.Backward(append(texts, slices.DeleteFunc(slices.Clone(a.versions), fromText)...)) {
+		status := v.Object.Status
+		written := v.Sighting.Change != schema.ChangeSnapshot && v.Time.After(last.rescale.Time)
+		agrees := last.rescale.ToSize == nil || status.CurrentReplicas == last.ToSize || ableReason(v) == reasonRescaled && status.DesiredReplicas == last.ToSize
+		if !hasRange(v) || len(status.Conditions) == 0 && status.CurrentReplicas == 0 || !written && !agrees {
+			continue
+		}
+		if v.Sighting.Change != schema.ChangeSnapshot && !written {
+			break
+		}
+		held := holding{size: new(status.CurrentReplicas), time: v.Time, basis: schema.Stated, evidence: v.Evidence()}
+		if v.Time.Before(last.rescale.Time) {
+			held.time = last.rescale.Time
+		}
+		r := rulesOf(v.Object, a.manager.At(v.Time))
+		if held.hold, held.words = r.heldByCondition(v); held.hold == "" && ableReason(v) != reasonRescaled {
+			held.basis = schema.ByReplay
+			held.hold, held.words = r.heldByMetrics(v)
+		}
+		return held, held.hold != ""
+	}
+	return holding{}, false
+}
+
+func failed(reason, message string) (Hold, string) {
+	message = strings.TrimSuffix(strings.TrimPrefix(message, "the HPA was unable to compute the replica count: "), ".")
+	switch {
+	case reason == reasonAmbiguous:
+		return HoldAmbiguous, "because another HPA selects the same pods"
+	case reason == "ScalingDisabled":
+		return HoldZeroReplicas, "because an HPA is switched off while its target has no replicas"
+	case strings.Contains(reason, "Metric"):
+		return HoldFailedMetrics, "because its metrics failed: " + message
+	}
+	return HoldFailedScale, "because it cannot read or write its target: " + message
+}
+
+// heldByCondition gives the reason that the status itself states, if any.
+func (r rules) heldByCondition(v version) (Hold, string) {
+	for _, name := range []string{"AbleToScale", "ScalingActive"} {
+		if condition := v.Object.Status.Conditions.Get(name); condition.Status == "False" {
+			return failed(condition.Reason, condition.Message)
+		}
+	}
+	if ableReason(v) == reasonRescaled {
+		return "", ""
+	}
+	var wish string
+	if metric, ok := r.leadingReading(v.Object); ok {
+		wish = fmt.Sprintf("; %s, which implies %d", metric, metric.implied)
+	}
+	switch limited := limitedReason(v); {
+	case limited == reasonTooMany:
+		return HoldMax, "because that is maxReplicas" + wish
+	case limited == reasonTooFew:
+		return HoldMin, "because that is minReplicas" + wish
+	case limited == reasonUpLimit, limited == reasonDownLimit:
+		d := up
+		if limited == reasonDownLimit {
+			d = down
+		}
+		if r.toward(d).selectPolicy == selectDisabled {
+			return HoldPolicy, fmt.Sprintf("because %s.selectPolicy is Disabled%s", pick(d, "scaleUp", "scaleDown"), wish)
+		}
+		return HoldPolicy, fmt.Sprintf("until its %s policy (%s) allows the next step%s", pick(d, "scale-up", "scale-down"), r.rateWords(d), wish)
+	case stabilized(v, down):
+		return HoldStabilization, fmt.Sprintf("until a higher recommendation leaves the %s stabilization window%s", correlate.Duration(r.down.window), wish)
+	case stabilized(v, up):
+		return HoldStabilization, fmt.Sprintf("until a lower recommendation leaves the %s stabilization window%s", correlate.Duration(r.up.window), wish)
+	}
+	return "", ""
+}
+
+// heldByMetrics works the reason out from the status's readings.
+func (r rules) heldByMetrics(v version) (Hold, string) {
+	metric, ok := r.leadingReading(v.Object)
+	size := v.Object.Status.CurrentReplicas
+	switch {
+	case !ok:
+		return "", ""
+	case metric.implied == size:
+		return HoldOnTarget, fmt.Sprintf("because that is what the metrics ask for: %s", metric)
+	case r.tolerated(metric):
+		tolerance := r.toward(directionOf(size, metric.implied)).tolerance
+		return HoldTolerance, fmt.Sprintf("because of the tolerance: %s, which implies %d, but a ratio of %.3g is within %.3g%% of 1",
+			metric, metric.implied, metric.ratio, 100*tolerance)
+	case metric.implied > size && size == r.max:
+		return HoldMax, fmt.Sprintf("because that is maxReplicas; %s, which implies %d", metric, metric.implied)
+	case metric.implied < size && size == r.min:
+		return HoldMin, fmt.Sprintf("because that is minReplicas; %s, which implies %d", metric, metric.implied)
+	case limitedReason(v) == reasonWithinRange:
+		return HoldUnexplained, fmt.Sprintf("although %s, which implies %d. The controller multiplies by the pods that it measured, "+
+			"and allows for those that are unready or have no sample; the status does not say how many there were", metric, metric.implied)
+	}
+	return "", ""
+}

@@ -1,0 +1,244 @@
+package hpa
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+)
+
+// The reasons that an HPA gives when it skips its metrics.
+const (
+	reasonAboveMax = "Current number of replicas above Spec.MaxReplicas"
+	reasonBelowMin = "Current number of replicas below Spec.MinReplicas"
+)
+
+// step is one rescale and what the replay makes of it.
+type step struct {
+	Step
+	rescale schema.Rescale
+	// direction is 0 when the old size is not known.
+	direction direction
+	// bound is nil without the spec or the old size.
+	bound *bound
+	rules rules
+	// metric is the reading behind the step, and metricEvidence cites the
+	// record of the reading or of the recommendation.
+	metric         *reading
+	metricEvidence []schema.Evidence
+}
+
+func reasonOf(rescale schema.Rescale) string { return *cmp.Or(rescale.Reason, new("")) }
+
+// skippedMetrics reports whether the HPA said that it found the size out of range.
+func skippedMetrics(rescale schema.Rescale) bool {
+	return reasonOf(rescale) == reasonAboveMax || reasonOf(rescale) == reasonBelowMin
+}
+
+// statedDirection is what the reason implies. The sizes can differ from it,
+// since it is chosen before the windows apply.
+func statedDirection(rescale schema.Rescale) direction {
+	switch reason := reasonOf(rescale); {
+	case strings.HasSuffix(reason, "above target"), reason == reasonBelowMin:
+		return up
+	case strings.HasSuffix(reason, "below target"), reason == reasonAboveMax:
+		return down
+	}
+	return 0
+}
+
+// steps replays each of the HPA's rescales.
+func (a *autoscaler) steps() []step {
+	steps := make([]step, 0, len(a.own))
+	complete := a.unlistedSteps() == 0
+	for _, rescale := range a.own {
+		s := step{rescale: rescale, Step: Step{Time: schema.When(rescale.Time), FromSize: rescale.FromSize, ToSize: *rescale.ToSize, Reason: rescale.Reason}}
+		if s.FromSize == nil && complete && len(steps) > 0 {
+			s.FromSize = a.sizeLeftBy(steps[len(steps)-1], rescale)
+		}
+		if s.FromSize != nil {
+			s.direction = directionOf(*s.FromSize, s.ToSize)
+		}
+		a.replay(&s, steps)
+		s.Explanation = s.words()
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+// sizeLeftBy takes a step's old size from the step before, if nothing speaks
+// against it.
+func (a *autoscaler) sizeLeftBy(previous step, next schema.Rescale) *int32 {
+	d := directionOf(previous.ToSize, *next.ToSize)
+	between := sort.Search(len(a.foreign), func(i int) bool { return !a.foreign[i].Time.Before(previous.rescale.Time) })
+	switch {
+	case d == 0, d != statedDirection(next), skippedMetrics(next):
+		return nil
+	case between < len(a.foreign) && !a.foreign[between].Time.After(next.Time.Add(next.Slack)), len(a.rivals) > 0:
+		return nil
+	}
+	return new(previous.ToSize)
+}
+
+// replay finds what bound a step.
+func (a *autoscaler) replay(s *step, earlier []step) {
+	var hasRules bool
+	s.rules, hasRules = a.rulesAt(s.rescale.Time, hasSpec)
+	status, hasStatus := a.statusOf(s.rescale)
+	if skippedMetrics(s.rescale) {
+		if hasRules {
+			s.LimitedBy, s.DelayedSeconds = []Limit{pick(statedDirection(s.rescale), LimitMin, LimitMax)}, new(0)
+		}
+		return
+	}
+	if proposal, ok := a.proposalFor(s.rescale); ok {
+		s.Recommended, s.metricEvidence = proposal.To, []schema.Evidence{proposal.Evidence()}
+	}
+	if !hasRules || s.direction == 0 {
+		return
+	}
+	if nearEnd := pick(s.direction, s.rules.min, s.rules.max); s.ToSize == nearEnd {
+		s.LimitedBy, s.DelayedSeconds = []Limit{pick(s.direction, LimitMin, LimitMax)}, new(0)
+		return
+	}
+	s.bound = new(s.closestBound(earlier))
+	var limited string
+	if hasStatus {
+		limited = limitedReason(a.versions[status])
+		if metric, ok := s.rules.leadingReading(a.versions[status].Object); ok {
+			s.metric, s.metricEvidence = &metric, append(s.metricEvidence, a.versions[status].Evidence())
+		}
+	}
+	stillHeld := hasStatus && status+1 < len(a.versions) && stabilized(a.versions[status+1], s.direction)
+	s.LimitedBy, s.Inferred = s.limits(limited, stillHeld)
+	s.DelayedSeconds = a.delay(*s, earlier, status, hasStatus)
+}
+
+// limits names what made the step differ from the recommendation. Limited is
+// the reason in its status, and stillHeld whether a window held the next sync.
+func (s step) limits(limited string, stillHeld bool) (limits []Limit, inferred bool) {
+	atBound := s.bound.size == s.ToSize && limited != reasonWithinRange
+	switch {
+	case s.Recommended != nil && *s.Recommended == s.ToSize:
+		return []Limit{}, false
+	case atBound && (s.Recommended == nil || s.direction.beyond(*s.Recommended, s.ToSize)):
+		return append([]Limit{}, s.bound.by...), s.Recommended == nil && limited == ""
+	case s.direction.beyond(s.ToSize, s.bound.size):
+		return []Limit{}, true
+	case limited == reasonUpLimit || limited == reasonDownLimit:
+		return append([]Limit{}, s.rules.rateBound(*s.FromSize, s.direction, nil).by...), true
+	case s.Recommended != nil && (s.rules.toward(s.direction).window > 0 || s.rules.legacy && s.ToSize > *s.Recommended):
+		return []Limit{LimitStabilization}, false
+	case stillHeld && s.metric != nil && s.direction.beyond(s.metric.implied, s.ToSize):
+		return []Limit{LimitStabilization}, true
+	}
+	return []Limit{}, limited == ""
+}
+
+// closestBound replays the policies. Steps come one period apart, so a stamp's
+// rounding decides whether the last one still counts: both readings are tried.
+func (s step) closestBound(earlier []step) bound {
+	const jitter = 500 * time.Millisecond
+	var oldest, youngest []past
+	for _, e := range slices.Backward(earlier) {
+		age := s.rescale.Time.Sub(e.rescale.Time)
+		if age-e.rescale.Slack > s.rules.longestPeriod() || e.rescale.Time.Before(s.rules.manager.Started) {
+			break
+		}
+		if e.FromSize != nil {
+			oldest = append(oldest, past{age + s.rescale.Slack + jitter, e.ToSize - *e.FromSize})
+			youngest = append(youngest, past{age - e.rescale.Slack - jitter, e.ToSize - *e.FromSize})
+		}
+	}
+	b := s.rules.bound(*s.FromSize, s.direction, oldest)
+	if other := s.rules.bound(*s.FromSize, s.direction, youngest); b.size != s.ToSize && other.size == s.ToSize {
+		return other
+	}
+	return b
+}
+
+// proposalAfter is the index of the first proposal later than t.
+func (a *autoscaler) proposalAfter(t time.Time) int {
+	return sort.Search(len(a.proposals), func(i int) bool { return a.proposals[i].Time.After(t) })
+}
+
+// proposalFor returns the recommendation of a step's own sync. A line names
+// only the target, so it is of no use where two HPAs share one.
+func (a *autoscaler) proposalFor(rescale schema.Rescale) (schema.Fact, bool) {
+	i := a.proposalAfter(rescale.Time.Add(rescale.Slack)) - 1
+	if i < 0 || rescale.Slack > correlate.Disorder || rescale.Time.Sub(a.proposals[i].Time) > correlate.Disorder {
+		return schema.Fact{}, false
+	}
+	return a.proposals[i], len(a.rivals) == 0 || a.proposals[i].Object.Name != ""
+}
+
+// delay is how long a window held the step back, or nil if that is not known.
+func (a *autoscaler) delay(s step, earlier []step, status int, hasStatus bool) *int {
+	window := s.rules.toward(s.direction).window
+	var previous step
+	if len(earlier) > 0 {
+		previous = earlier[len(earlier)-1]
+	}
+	paced := previous.direction == s.direction && previous.byRate() &&
+		s.rescale.Time.Sub(previous.rescale.Time) <= s.rules.longestPeriod()+2*s.rules.manager.SyncPeriod+previous.rescale.Slack
+	since := s.rescale.Time
+	switch {
+	case window == 0, paced:
+	case s.Recommended != nil:
+		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].Time.After(previous.rescale.Time) && s.direction.beyond(*a.proposals[i].To, *s.FromSize); i-- {
+			since = a.proposals[i].Time
+		}
+	case hasStatus:
+		for i := status - 1; i >= 0 && stabilized(a.versions[i], s.direction) && !a.wantsNoChange(i, s); i-- {
+			since = a.versions[i].Time
+		}
+	default:
+		return nil
+	}
+	return new(int(min(s.rescale.Time.Sub(since), window).Round(time.Second).Seconds()))
+}
+
+// wantsNoChange reports whether a status shows metrics that do not yet ask for
+// a move in the step's direction.
+func (a *autoscaler) wantsNoChange(status int, s step) bool {
+	metric, ok := s.rules.leadingReading(a.versions[status].Object)
+	return ok && !s.direction.beyond(s.rules.wantedBy(metric, *s.FromSize), *s.FromSize)
+}
+
+// byRate reports whether a policy or the default rate bound the step.
+func (s step) byRate() bool {
+	return slices.ContainsFunc(s.LimitedBy, func(limit Limit) bool {
+		return limit == LimitPercent || limit == LimitPods || limit == LimitDefaultRate
+	})
+}
+
+// unlistedSteps counts the rescales that Events count but give no time for.
+func (a *autoscaler) unlistedSteps() int {
+	total := 0
+	for _, event := range a.distinctEvents() {
+		total += int(*event.To)
+	}
+	return max(total-len(a.own), 0)
+}
+
+// distinctEvents keeps the sighting of each rescale Event with the highest count.
+func (a *autoscaler) distinctEvents() []schema.Fact {
+	events := slices.DeleteFunc(slices.Clone(a.events), func(event schema.Fact) bool { return event.To == nil })
+	// Rows of a table have no name, so the message tells the Events apart.
+	identity := func(event schema.Fact) string {
+		if isCombined(event) {
+			return ""
+		}
+		return event.Text
+	}
+	slices.SortStableFunc(events, func(x, y schema.Fact) int {
+		return cmp.Or(cmp.Compare(identity(x), identity(y)), cmp.Compare(*y.To, *x.To))
+	})
+	return slices.CompactFunc(events, func(x, y schema.Fact) bool { return identity(x) == identity(y) })
+}
+
+func isCombined(event schema.Fact) bool { return strings.HasPrefix(event.Text, "(combined") }

@@ -1,0 +1,208 @@
+// Package scaledown explains which pods a ReplicaSet or ReplicationController
+// deleted. No record states the deciding rule, so it replays the controller's
+// ranking on the pods as they were.
+package scaledown
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+const (
+	kindReplicaSet = "ReplicaSet"
+	kindController = "ReplicationController"
+	// handover is how long one controller may take to act on another's write.
+	handover = 10 * time.Second
+	// Reach is how long after a resize its deletions may come: the controller's
+	// client is throttled.
+	Reach = 2 * time.Minute
+)
+
+// Evidence is one cluster's actions, each list in time order.
+type Evidence struct {
+	Resizes   []schema.SetResize
+	Rescales  []schema.Rescale
+	Deletions []schema.PodDeletion
+	// Excesses are FactExcessPods.
+	Excesses []schema.Fact
+}
+
+// ScaleDown is one set shrinking once.
+type ScaleDown struct {
+	// Workload is the set's Deployment, or the set itself.
+	Set, Workload schema.Ref
+	Time          time.Time
+
+	slack    time.Duration
+	from, to *int32
+	// A scale-down is seen through any of these.
+	request *schema.Rescale
+	resize  *schema.SetResize
+	excess  *schema.Fact
+	victims []schema.PodDeletion
+}
+
+// Find gathers the sightings of each scale-down. The result is in order of
+// workload and time.
+func Find(in Evidence) []ScaleDown {
+	bySet := map[string][]ScaleDown{}
+	for _, seen := range sightings(in) {
+		known := bySet[seen.Set.Key()]
+		if len(known) == 0 || !known[len(known)-1].absorb(seen) {
+			bySet[seen.Set.Key()] = append(known, seen)
+		}
+	}
+	victims := map[string][]schema.PodDeletion{}
+	for _, deletion := range in.Deletions {
+		ranked := deletion.OwnerKind == kindReplicaSet || deletion.OwnerKind == kindController
+		if ranked && (deletion.Cause == schema.DeletedByScaleDown || deletion.Cause == schema.DeletedByRollout) {
+			set := schema.Ref{Namespace: deletion.Namespace, Name: deletion.Owner}.Key()
+			victims[set] = append(victims[set], deletion)
+		}
+	}
+	for set, deletions := range victims {
+		bySet[set] = addVictims(bySet[set], deletions)
+	}
+	all := slices.Concat(slices.Collect(maps.Values(bySet))...)
+	slices.SortStableFunc(all, func(a, b ScaleDown) int {
+		return cmp.Or(cmp.Compare(a.Workload.Key(), b.Workload.Key()), a.Time.Compare(b.Time), cmp.Compare(a.Set.Name, b.Set.Name))
+	})
+	addRequests(all, in.Rescales)
+	return all
+}
+
+// sightings lists what tells of a set shrinking, in time order.
+func sightings(in Evidence) []ScaleDown {
+	var all []ScaleDown
+	for i, resize := range in.Resizes {
+		if resize.Direction == schema.ScaledDown {
+			all = append(all, ScaleDown{
+				Set:      schema.Ref{Kind: kindReplicaSet, Namespace: resize.Namespace, Name: resize.ReplicaSet},
+				Workload: schema.Ref{Kind: "Deployment", Namespace: resize.Namespace, Name: resize.Workload},
+				Time:     resize.Time, slack: resize.Slack, from: resize.FromSize, to: &resize.ToSize, resize: &in.Resizes[i],
+			})
+		}
+	}
+	for _, rescale := range in.Rescales {
+		isSet := rescale.WorkloadKind == kindReplicaSet || rescale.WorkloadKind == kindController
+		if isSet && rescale.FromSize != nil && rescale.ToSize != nil && *rescale.ToSize < *rescale.FromSize {
+			set := schema.Ref{Kind: rescale.WorkloadKind, Namespace: rescale.Namespace, Name: rescale.Workload}
+			all = append(all, ScaleDown{Set: set, Workload: kube.WorkloadOf(set), Time: rescale.Time, slack: rescale.Slack, from: rescale.FromSize, to: rescale.ToSize})
+		}
+	}
+	for i, excess := range in.Excesses {
+		all = append(all, ScaleDown{Set: excess.Object, Workload: kube.WorkloadOf(excess.Object), Time: excess.Time, from: excess.From, to: excess.To, excess: &in.Excesses[i]})
+	}
+	slices.SortStableFunc(all, func(a, b ScaleDown) int { return a.Time.Compare(b.Time) })
+	return all
+}
+
+// absorb merges a later sighting, if it is of the same scale-down.
+func (s *ScaleDown) absorb(later ScaleDown) bool {
+	if *s.to != *later.to || later.Time.Sub(s.Time) > handover+s.slack || s.resize != nil && later.resize != nil {
+		return false
+	}
+	if later.resize != nil {
+		s.Workload = later.Workload
+	}
+	if later.slack < s.slack {
+		s.Time, s.slack = later.Time, later.slack
+	}
+	s.from, s.resize, s.excess = cmp.Or(s.from, later.from), cmp.Or(s.resize, later.resize), cmp.Or(s.excess, later.excess)
+	return true
+}
+
+// addVictims gives each deletion to the latest scale-down that can have caused
+// it. A burst that fits none is a scale-down of its own.
+func addVictims(known []ScaleDown, deletions []schema.PodDeletion) []ScaleDown {
+	var unannounced []ScaleDown
+	for _, deletion := range deletions {
+		if owner := causeAmong(known, deletion); owner != nil {
+			owner.victims = append(owner.victims, deletion)
+			continue
+		}
+		if n := len(unannounced); n == 0 || deletion.Time.Sub(unannounced[n-1].end()) > correlate.Disorder {
+			set := schema.Ref{Kind: deletion.OwnerKind, Namespace: deletion.Namespace, Name: deletion.Owner}
+			unannounced = append(unannounced, ScaleDown{Set: set, Workload: kube.WorkloadOf(set), Time: deletion.Time, slack: deletion.Slack})
+		}
+		burst := &unannounced[len(unannounced)-1]
+		burst.victims = append(burst.victims, deletion)
+	}
+	return append(known, unannounced...)
+}
+
+func causeAmong(known []ScaleDown, deletion schema.PodDeletion) *ScaleDown {
+	latest := deletion.Time.Add(max(deletion.Slack-time.Nanosecond, 0))
+	after := sort.Search(len(known), func(i int) bool { return known[i].Time.After(latest) })
+	var found *ScaleDown
+	for i := after - 1; i >= 0 && deletion.Time.Sub(known[i].Time) <= Reach+known[i].slack; i-- {
+		// Of two resizes in one second, the earlier takes its victims first.
+		if known[i].wantsVictim() && (found == nil || found.Time.Sub(known[i].Time) < time.Second) {
+			found = &known[i]
+		}
+	}
+	if found == nil && after < len(known) && known[after].wantsVictim() && known[after].Time.Sub(latest) <= correlate.Disorder {
+		return &known[after]
+	}
+	return found
+}
+
+func (s *ScaleDown) wantsVictim() bool {
+	return s.from == nil || len(s.victims) < int(*s.from-*s.to)
+}
+
+// end is the time of the last deletion.
+func (s *ScaleDown) end() time.Time {
+	if len(s.victims) == 0 {
+		return s.Time
+	}
+	last := s.victims[len(s.victims)-1]
+	return last.Time.Add(last.Slack)
+}
+
+// addRequests finds the change of the workload's size behind each scale-down.
+func addRequests(all []ScaleDown, rescales []schema.Rescale) {
+	byWorkload := map[string][]schema.Rescale{}
+	for _, rescale := range rescales {
+		workload := schema.Ref{Namespace: rescale.Namespace, Name: rescale.Workload}.Key()
+		byWorkload[workload] = append(byWorkload[workload], rescale)
+	}
+	for i := range all {
+		s := &all[i]
+		requests := byWorkload[s.Workload.Key()]
+		latest := s.Time.Add(s.slack + correlate.Disorder)
+		after := sort.Search(len(requests), func(j int) bool { return requests[j].Time.After(latest) })
+		for j := after - 1; j >= 0 && s.request == nil && s.Time.Sub(requests[j].Time) <= handover+requests[j].Slack; j-- {
+			if s.follows(requests[j]) {
+				s.request = &requests[j]
+			}
+		}
+		if s.request != nil && (s.resize == nil || !s.resize.Rollout && s.request.ToSize != nil && *s.request.ToSize == *s.to) {
+			s.from, s.to = cmp.Or(s.from, s.request.FromSize), cmp.Or(s.to, s.request.ToSize)
+		}
+	}
+}
+
+// follows reports whether a request accounts for the scale-down. While several
+// sets are active, each takes only a share of it.
+func (s *ScaleDown) follows(request schema.Rescale) bool {
+	if request.WorkloadKind != "" && request.WorkloadKind != s.Workload.Kind {
+		return false
+	}
+	sized := request.FromSize != nil && request.ToSize != nil
+	shrinks := sized && *request.ToSize < *request.FromSize
+	switch {
+	case sized && !shrinks:
+		return false
+	case s.to == nil || request.ToSize == nil || *s.to == *request.ToSize:
+		return true
+	}
+	return shrinks && *s.to < *request.ToSize && s.Time.Sub(request.Time).Abs() <= correlate.Disorder+s.slack+request.Slack
+}

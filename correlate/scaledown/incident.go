@@ -1,0 +1,185 @@
+package scaledown
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"backwake/correlate"
+	"backwake/correlate/manager"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// The causes of a replica-scale-down incident.
+const (
+	CauseHPA     schema.CauseType = "hpa"
+	CauseRollout schema.CauseType = "rollout"
+	// CauseUser is any other account, a person's or a program's.
+	CauseUser schema.CauseType = "user"
+)
+
+// Pods is what is known of the pods around some scale-downs.
+type Pods struct {
+	Sightings []schema.Object
+	Deletions []schema.PodDeletion
+	Manager   manager.History
+}
+
+// Explain gives one incident for each scale-down, which must be in Find's order.
+func Explain(scaleDowns []ScaleDown, known Pods) []schema.Incident {
+	byWorkload := podsByWorkload(known.Sightings, known.Deletions)
+	rosters := map[string]*roster{}
+	incidents := make([]schema.Incident, len(scaleDowns))
+	for i, s := range scaleDowns {
+		workload := kube.WorkloadOf(s.Set).Key()
+		if rosters[workload] == nil {
+			rosters[workload] = &roster{unborn: byWorkload[workload]}
+		}
+		settings := known.Manager.At(s.Time)
+		pods := rosters[workload].around(s.Time, s.end().Add(s.slack))
+		incidents[i] = s.incident(s.replay(pods, settings), settings)
+	}
+	return incidents
+}
+
+func (s *ScaleDown) incident(l lineup, settings manager.Settings) schema.Incident {
+	from := s.from
+	if from == nil && s.to != nil && len(s.victims) > 0 && len(l.survivors) == int(*s.to) && s.victims[0].Slack == 0 {
+		from = new(*s.to + int32(len(s.victims)))
+	}
+	details := l.details(s.Set, from, s.to)
+	incident := schema.Incident{
+		Kind: schema.ReplicaScaleDown, Severity: schema.SeverityInfo, Subject: s.Workload.Key(),
+		Key:     fmt.Sprint(s.Set.Name, " ", s.Time.Unix(), " ", correlate.Size(s.to)),
+		Title:   s.Workload.Key() + " scaled down" + sizeWords(from, s.to),
+		Summary: fmt.Sprintf("%s %s %s", s.Set.Kind, s.Set.Name, details.summary("deleted")),
+		Cause:   s.cause(), Chain: s.chain(l), Details: details,
+		Notes: l.notes(settings), Fixes: l.fixes(s.Workload),
+	}
+	if incident.Cause.Type == CauseRollout {
+		incident.Title = fmt.Sprintf("A rollout of %s shrank %s%s", s.Workload.Key(), s.Set.Name, sizeWords(from, s.to))
+	}
+	if unnamed := details.unnamed(); unnamed > 0 {
+		incident.Notes = slices.Insert(incident.Notes, 0, fmt.Sprintf("The records do not name %s: Kubernetes merges and drops a burst of Events.", correlate.Count(unnamed, "victim")))
+	}
+	incident.Missing = s.missing(details, incident.Cause)
+	incident.Start, incident.End = correlate.Extent(incident.Chain)
+	return incident
+}
+
+func sizeWords(from, to *int32) string {
+	var text string
+	if from != nil {
+		text = fmt.Sprintf(" from %d", *from)
+	}
+	if to != nil {
+		text += fmt.Sprintf(" to %d", *to)
+	}
+	return text
+}
+
+func (d Details) unnamed() int {
+	if d.FromSize == nil || d.ToSize == nil {
+		return 0
+	}
+	return int(*d.FromSize-*d.ToSize) - len(d.Victims)
+}
+
+// summary gives "deleted 3 pods: 2 for not being Ready and 1 for having no node."
+func (d Details) summary(verb string) string {
+	switch len(d.Victims) {
+	case 0:
+		return "shrank, but the records do not name the pods that it deleted."
+	case 1:
+		if victim := d.Victims[0]; victim.Rule != RuleUnknown {
+			return fmt.Sprintf("%s %s, because %s.", verb, victim.Name, victim.Why)
+		}
+		return fmt.Sprintf("%s %s. Why that one is not known: %s.", verb, d.Victims[0].Name, d.Victims[0].Why)
+	}
+	counts := map[Rule]int{}
+	for _, victim := range d.Victims {
+		counts[victim.Rule]++
+	}
+	total := correlate.Count(len(d.Victims), "pod")
+	if len(counts) == 1 {
+		return fmt.Sprintf("%s %s, all %s.", verb, total, phrases[d.Victims[0].Rule])
+	}
+	var parts []string
+	for _, rule := range ruleOrder {
+		if counts[rule] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[rule], phrases[rule]))
+		}
+	}
+	return fmt.Sprintf("%s %s: %s.", verb, total, english.OxfordWordSeries(parts, "and"))
+}
+
+// cause says who asked.
+func (s *ScaleDown) cause() schema.Cause {
+	request := *cmp.Or(s.request, &schema.Rescale{})
+	cause := schema.Cause{Confidence: schema.Proven}
+	if request.PairedByTiming || request.ToSize == nil {
+		cause.Confidence = schema.Likely
+	}
+	switch {
+	case request.ByHPA():
+		cause.Type, cause.Name = CauseHPA, schema.Ref{Namespace: request.Namespace, Name: request.HPA}.Key()
+		cause.Explanation = RequestWords(request) + ". An HPA sets only the number; the set picks the pods."
+	case request.Actor != "":
+		cause.Type, cause.Name, cause.Explanation = CauseUser, request.Actor, RequestWords(request)+"."
+	case s.resize != nil && s.resize.Rollout:
+		cause = schema.Cause{Type: CauseRollout, Name: s.Workload.Key(), Confidence: schema.Proven, Explanation: "the Deployment moved pods from this set to another."}
+	default:
+		cause = schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown, Explanation: "the records do not show who changed the size."}
+	}
+	return cause
+}
+
+// RequestWords says who changed a workload's size, and how.
+func RequestWords(request schema.Rescale) string {
+	who := cmp.Or(request.Actor, "Something")
+	switch {
+	case request.HPA != "":
+		who = "HPA " + schema.Ref{Namespace: request.Namespace, Name: request.HPA}.Key()
+	case request.ByHPA():
+		who = "An HPA"
+	}
+	return fmt.Sprintf("%s scaled %s%s", who, cmp.Or(strings.TrimSpace(request.WorkloadKind+" "+request.Workload), "its target"), sizeWords(request.FromSize, request.ToSize))
+}
+
+func (s *ScaleDown) chain(l lineup) []schema.Link {
+	var links []schema.Link
+	add := func(at time.Time, lane schema.Lane, basis schema.Basis, what string, evidence ...schema.Evidence) {
+		links = append(links, schema.Link{Time: schema.When(at), What: what, Basis: basis, Evidence: evidence, Lane: lane, Episode: 1})
+	}
+	resized := schema.Stated
+	if request := s.request; request != nil && (request.Actor != "" || s.resize == nil) {
+		add(request.Time, schema.LaneReplicas, schema.Stated, RequestWords(*request), request.Evidence...)
+		if resized = schema.ByOwner; request.PairedByTiming || request.ToSize == nil {
+			resized = schema.ByTiming
+		}
+	}
+	switch {
+	case s.resize != nil:
+		add(s.resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.resize.FromSize, s.to), s.resize.Evidence...)
+	case s.excess != nil:
+		add(s.excess.Time, schema.LaneReplicas, resized, fmt.Sprintf("%s %s had %d pods and needed %d", s.Set.Kind, s.Set.Name, *s.excess.From, *s.excess.To), s.excess.Evidence())
+	}
+	for i, deletion := range s.victims {
+		v := l.verdicts[i]
+		if v.rule == RuleUnknown {
+			add(deletion.Time, schema.LanePods, schema.Stated, "It deleted "+deletion.Pod, deletion.Evidence...)
+			continue
+		}
+		evidence := deletion.Evidence
+		if state := l.victims[i].evidence; state.Origin != "" && !slices.ContainsFunc(evidence, func(e schema.Evidence) bool { return e.Origin == state.Origin }) {
+			evidence = append(slices.Clone(evidence), state)
+		}
+		add(deletion.Time, schema.LanePods, schema.ByReplay, fmt.Sprintf("It deleted %s: %s", deletion.Pod, v.why), evidence...)
+	}
+	return links
+}

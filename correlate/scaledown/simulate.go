@@ -1,0 +1,123 @@
+package scaledown
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/manager"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// Simulation asks which pods would go.
+type Simulation struct {
+	Pods []schema.Object
+	// Workload names a Deployment, ReplicaSet or ReplicationController. Its
+	// namespace may be empty.
+	Workload schema.Ref
+	To       int32
+	// At is the time of the scale-down. If it is zero, it is a second after the
+	// latest that the pods state.
+	At time.Time
+}
+
+// Simulate ranks a workload's pods as its set would.
+func Simulate(sim Simulation) (correlate.Findings, error) {
+	pods, siblings, err := sim.pods()
+	if err != nil {
+		return correlate.Findings{}, err
+	}
+	if int(sim.To) >= len(pods) {
+		return correlate.Findings{}, fmt.Errorf("%s has %s, so none would be deleted; give --to below %d", sim.Workload.Key(), correlate.Count(len(pods), "active pod"), len(pods))
+	}
+	at := sim.At
+	for _, p := range siblings {
+		if latest := p.Last().Time; sim.At.IsZero() && !latest.IsZero() && !latest.Before(at) {
+			at = latest.Add(time.Second)
+		}
+	}
+	set := pods[0].set
+	set.Kind = cmp.Or(set.Kind, kindReplicaSet)
+	l := lineup{ranking: rankingOf(manager.Defaults(), at)}
+	candidates := lastStates(pods)
+	if set.Kind == kindReplicaSet && kube.WorkloadOf(set) != set {
+		countNeighbours(candidates, lastStates(siblings))
+	}
+	l.victims, l.survivors = l.choose(candidates, len(pods)-int(sim.To))
+	for _, victim := range l.victims {
+		l.verdicts = append(l.verdicts, l.judge(victim, l.survivors, candidates))
+	}
+	return correlate.Findings{
+		Incidents:   []schema.Incident{l.prediction(set, int32(len(pods)), sim.To)},
+		Assumptions: []string{fmt.Sprintf("A current Kubernetes release, scaling down at %s UTC. Ages decide among healthy pods, so use --at for another time.", correlate.Clock(at))},
+	}, nil
+}
+
+// pods returns the set's active pods, and those of its whole workload.
+func (sim Simulation) pods() (own, siblings []pod, err error) {
+	byWorkload := podsByWorkload(sim.Pods, nil)
+	workloads := slices.Sorted(maps.Keys(byWorkload))
+	var sets []string
+	for _, workload := range workloads {
+		active := slices.DeleteFunc(byWorkload[workload], func(p pod) bool { return !p.died.IsZero() })
+		for _, p := range active {
+			if sim.selects(p.set) {
+				own, siblings, sets = append(own, p), active, append(sets, p.set.Key())
+			}
+		}
+	}
+	slices.Sort(sets)
+	switch sets = slices.Compact(sets); {
+	case len(sim.Pods) == 0:
+		return nil, nil, fmt.Errorf("the input holds no pods; give the output of `%s get pods -o json`", correlate.Kubectl(sim.Workload.Namespace))
+	case len(own) == 0:
+		return nil, nil, fmt.Errorf("the input holds no active pod of %s; it has pods of %s", sim.Workload.Key(), cmp.Or(correlate.List(slices.DeleteFunc(workloads, func(name string) bool { return name == "" })), "no workload"))
+	case len(sets) > 1:
+		return nil, nil, fmt.Errorf("%s has pods in several sets, as during a rollout; name one of %s with --workload", sim.Workload.Key(), correlate.List(sets))
+	case !slices.Contains([]string{"", kindReplicaSet, kindController}, own[0].set.Kind):
+		return nil, nil, fmt.Errorf("%s is a %s, and only ReplicaSets and ReplicationControllers rank their pods; a StatefulSet deletes its highest ordinal first", sets[0], own[0].set.Kind)
+	}
+	slices.SortFunc(own, func(a, b pod) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	return own, siblings, nil
+}
+
+func (sim Simulation) selects(set schema.Ref) bool {
+	inNamespace := sim.Workload.Namespace == "" || set.Namespace == "" || set.Namespace == sim.Workload.Namespace
+	return inNamespace && (set.Name == sim.Workload.Name || kube.WorkloadOf(set).Name == sim.Workload.Name)
+}
+
+func lastStates(pods []pod) []candidate {
+	candidates := make([]candidate, len(pods))
+	for i, p := range pods {
+		candidates[i], _ = p.candidateAt(p.Last().Time)
+	}
+	return candidates
+}
+
+func (l lineup) prediction(set schema.Ref, from, to int32) schema.Incident {
+	workload, details := kube.WorkloadOf(set), l.details(set, &from, &to)
+	incident := schema.Incident{
+		Kind: schema.ReplicaScaleDown, Severity: schema.SeverityInfo, Subject: workload.Key(), Key: set.Name,
+		Title:   "If " + workload.Key() + " scaled down" + sizeWords(&from, &to),
+		Summary: fmt.Sprintf("%s %s %s", set.Kind, set.Name, details.summary("would delete")),
+		Cause:   schema.Cause{Type: CauseUser, Confidence: schema.Proven, Explanation: fmt.Sprintf("in this simulation the size is set to %d.", to)},
+		Notes:   l.notes(manager.Defaults()), Fixes: l.fixes(workload), Details: details,
+	}
+	for i, victim := range l.victims {
+		incident.Chain = append(incident.Chain, schema.Link{
+			What: fmt.Sprintf("It would delete %s: %s", victim.name, l.verdicts[i].why), Basis: schema.ByReplay,
+			Evidence: []schema.Evidence{victim.evidence}, Lane: schema.LanePods, Episode: 1,
+		})
+	}
+	if slices.ContainsFunc(l.verdicts, func(v verdict) bool { return len(v.tiedWith) > 0 || v.rule == RuleUnknown }) {
+		incident.Notes = slices.Insert(incident.Notes, 0, "Where pods tie or the rule is unknown, the pod named is only one of those that may go.")
+	}
+	if l.decidedBy(RuleUnknown) {
+		incident.Missing = []schema.Missing{{What: "The whole pods, which the ranking needs.", Command: correlate.Kubectl(set.Namespace) + " get pods -o json > pods.json"}}
+	}
+	return incident
+}
