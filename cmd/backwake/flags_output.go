@@ -11,7 +11,6 @@ import (
 // outputFlags say how a report is printed.
 type outputFlags struct {
 	report.Options
-	format        string
 	failOnProblem bool
 }
 
@@ -19,10 +18,10 @@ func (f *outputFlags) flags() []cli.Flag {
 	const category = "Output:"
 	return []cli.Flag{
 		&cli.StringFlag{
-			Name: "format", Aliases: []string{"o"}, Category: category, Value: string(report.Text), Destination: &f.format,
+			Name: "format", Aliases: []string{"o"}, Category: category, Value: string(report.Text),
 			Usage: "print as `FORMAT`: text, json, markdown or html",
-			Action: func(_ *cli.Context, name string) error {
-				if _, err := report.ParseFormat(name); err != nil {
+			Action: func(_ *cli.Context, name string) (err error) {
+				if f.Format, err = report.ParseFormat(name); err != nil {
 					return usageError{err}
 				}
 				return nil
@@ -36,9 +35,11 @@ func (f *outputFlags) flags() []cli.Flag {
 }
 
 // print writes the report. The reader, which may be nil, gives the names to redact.
-func (f *outputFlags) print(c *cli.Context, _ *queries.Reader, found schema.Report) (err error) {
-	if f.Format, err = report.ParseFormat(f.format); err != nil {
-		return usageError{err}
+func (f *outputFlags) print(c *cli.Context, reader *queries.Reader, found schema.Report) (err error) {
+	if f.Redact && reader != nil {
+		if f.Names, err = reader.Names(c.Context); err != nil {
+			return err
+		}
 	}
 	if err := report.Write(c.App.Writer, found, f.Options); err != nil {
 		return err

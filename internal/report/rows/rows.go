@@ -41,7 +41,7 @@ type Writer struct {
 	encoder encoder
 }
 
-// NewWriter starts a result with the given columns.
+// NewWriter starts a result with the given columns. The zero format is Table.
 func NewWriter(w io.Writer, format Format, columns ...string) *Writer {
 	out := bufio.NewWriter(w)
 	switch format {

@@ -1,0 +1,113 @@
+package queries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// The codes of the errors that a user's SQL often meets.
+const (
+	codeUnknownIdentifier = 47
+	codeUnknownTable      = 60
+	codeReadOnly          = 164
+	codeAccessDenied      = 497
+)
+
+// ErrNotARead refuses a statement that is not a query.
+var ErrNotARead = errors.New("SQL here is read-only; start it with SELECT, WITH, SHOW, DESCRIBE or EXPLAIN")
+
+var (
+	// reading matches the start of a query, after any comments and brackets.
+	reading        = regexp.MustCompile(`(?is)^(?:[\s(]|(?:--|#|//)[^\n]*\n|/\*.*?\*/)*(?:SELECT|WITH|FROM|SHOW|DESC|DESCRIBE|EXPLAIN|EXISTS)\b`)
+	namesIncidents = regexp.MustCompile(`\b(?:incidents|links)\b`)
+	// echo matches where an error starts to repeat the query or list the grammar.
+	echo = regexp.MustCompile(`(?s)\.? (?:[Ii]n scope |Expected one of: ).*?(\. Maybe you meant: .*)?$`)
+)
+
+// Statement is SQL whose columns are not known in advance.
+type Statement struct {
+	SQL  string
+	Args []any
+}
+
+// NewStatement checks that a user's SQL is a query. The check is for a clear
+// error; it is the connection's rights that keep the store safe.
+func NewStatement(sql string) (Statement, error) {
+	if !reading.MatchString(sql) {
+		return Statement{}, ErrNotARead
+	}
+	return Statement{SQL: sql}, nil
+}
+
+// ReadsIncidents reports whether the correlators must run before the statement.
+func (s Statement) ReadsIncidents() bool {
+	return namesIncidents.MatchString(withoutComments(s.SQL))
+}
+
+// Result is the rows of a statement.
+type Result struct {
+	rows driver.Rows
+}
+
+// Run starts a statement. The caller closes the result.
+func (r *Reader) Run(ctx context.Context, s Statement) (Result, error) {
+	rows, err := r.conn.Query(ctx, s.SQL, s.Args...)
+	return Result{rows}, withAdvice(err)
+}
+
+// Columns names the columns.
+func (r Result) Columns() []string {
+	return r.rows.Columns()
+}
+
+// Each passes on each row as pointers to values of the columns' own Go types.
+func (r Result) Each(use func(values ...any) error) error {
+	types := r.rows.ColumnTypes()
+	values := make([]any, len(types))
+	for r.rows.Next() {
+		for i, column := range types {
+			values[i] = reflect.New(column.ScanType()).Interface()
+		}
+		if err := r.rows.Scan(values...); err != nil {
+			return withAdvice(err)
+		}
+		if err := use(values...); err != nil {
+			return err
+		}
+	}
+	return withAdvice(r.rows.Err())
+}
+
+// Close ends the statement.
+func (r Result) Close() error {
+	return r.rows.Close()
+}
+
+// withAdvice shortens ClickHouse's error and adds the next step.
+func withAdvice(err error) error {
+	if _, unreadable := errors.AsType[*column.UnsupportedColumnTypeError](err); unreadable {
+		return fmt.Errorf("%w; wrap that column in toString()", err)
+	}
+	exception, ok := errors.AsType[*clickhouse.Exception](err)
+	if !ok {
+		return err
+	}
+	message := strings.TrimRight(strings.Join(strings.Fields(echo.ReplaceAllString(exception.Message, "$1")), " "), ".")
+	switch exception.Code {
+	case codeUnknownTable:
+		return fmt.Errorf("%s; `SHOW TABLES` lists the views", message)
+	case codeUnknownIdentifier:
+		return fmt.Errorf("%s; `DESCRIBE` and a view's name lists its columns", message)
+	case codeReadOnly, codeAccessDenied:
+		return fmt.Errorf("SQL here is read-only, and sees only the store: %s", message)
+	}
+	return errors.New(message)
+}
