@@ -30,11 +30,11 @@ func newTab(t *testing.T) tab {
 	} else if err != nil {
 		t.Skip("chromium is not on PATH")
 	}
-	flags := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(2 * time.Minute)}
+	flags := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(time.Minute)}
 	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
 		flags = append(flags, chromedp.Flag(flag, true))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, flags...)
 	t.Cleanup(cancel)
@@ -47,7 +47,7 @@ func newTab(t *testing.T) tab {
 func (b tab) open(r schema.Report, width int64) {
 	b.t.Helper()
 	page := storetest.File(b.t, "report.html", render(b.t, r, report.Options{Format: report.HTML}))
-	b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+page), chromedp.WaitVisible(".mark"))
+	b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+page), chromedp.WaitVisible(chromedp.CSS(".mark")))
 }
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -77,16 +77,16 @@ func TestPage(t *testing.T) {
 		b := tab{t, browser.ctx}
 		b.open(sample(3), 1200)
 		b.want(count(".mark")+` + " " + `+count(".link"), "12 9")
-		b.do(chromedp.Click(".mark.scale-ups"))
+		b.do(chromedp.Click(chromedp.CSS(".mark.scale-ups")))
 		b.want(quoted, "ca.log:2 line about scale-ups in cycle 0")
 		b.want(count(".link.chosen"), "3")
 		b.do(chromedp.KeyEvent(kb.ArrowUp))
 		b.want(quoted, "ca.log:1 line about preemptions in cycle 0")
 		b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowRight, 3)))
 		b.want(quoted, "ca.log:10 line about evictions in cycle 1")
-		b.do(chromedp.Click("#zoom-story"))
+		b.do(chromedp.Click(chromedp.CSS("#zoom-story")))
 		b.want(count(".mark"), "4")
-		b.do(chromedp.Focus(".mark.chosen"), chromedp.KeyEvent("0"))
+		b.do(chromedp.Focus(chromedp.CSS(".mark.chosen")), chromedp.KeyEvent("0"))
 		b.want(count(".mark"), "12")
 	})
 	t.Run("a month fits a phone", func(t *testing.T) {
@@ -94,14 +94,14 @@ func TestPage(t *testing.T) {
 		b.open(sample(30*48), 375)
 		b.want(count("#plot *")+" < 1000", "true")
 		b.want("document.documentElement.scrollWidth <= innerWidth", "true")
-		b.do(chromedp.Click(".mark.removals"))
+		b.do(chromedp.Click(chromedp.CSS(".mark.removals")))
 		b.want(quoted, "ca.log:3 line about removals in cycle 0")
 	})
 	t.Run("markup stays text", func(t *testing.T) {
 		b := tab{t, browser.ctx}
 		const markup = `</script><!--<img src=x onerror="document.title=1">"'&amp;`
 		b.open(everywhere(markup), 1200)
-		b.do(chromedp.Click(".mark"))
+		b.do(chromedp.Click(chromedp.CSS(".mark")))
 		b.want(quoted, markup+" "+markup)
 		b.want(count("img")+` + performance.getEntriesByType("resource").length`, "0")
 	})
@@ -110,7 +110,7 @@ func TestPage(t *testing.T) {
 		const background = "getComputedStyle(document.body).backgroundColor"
 		b.open(sample(1), 1200)
 		b.want(background, "rgb(245, 246, 248)")
-		b.do(chromedp.Click("#theme"))
+		b.do(chromedp.Click(chromedp.CSS("#theme")))
 		b.want(background, "rgb(15, 19, 24)")
 	})
 }

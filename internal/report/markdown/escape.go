@@ -10,7 +10,7 @@ import (
 var (
 	// active matches what would be markup in a sentence. A word that a ticket
 	// system would turn into a link or a mention comes first.
-	active = regexp.MustCompile("[^\\s<>|`\\\\]*(?:://|www\\.|@|#[0-9])[^\\s<>|`\\\\]*|[<>&`]|[\\\\*\\[\\]|~$]|\\b_+|_+\\b")
+	active = regexp.MustCompile("[^\\s<>|`\\\\]*(?:://|www\\.|@|#[0-9])[^\\s<>|`\\\\]*|#$|[<>&`]|[\\\\*\\[\\]|~$]|\\b_+|_+\\b")
 	// blockStart matches a start of line that would open a heading, list or rule.
 	blockStart = regexp.MustCompile(`^[0-9]*[#+=.)-]`)
 	backticks  = regexp.MustCompile("`+")

@@ -67,7 +67,7 @@ func (d dictionary) harvest(text string) []schema.Name {
 			kind, ok = schema.NameWorkload, d.kinds[t.previous] == schema.NameNamespace && !isOrdinary(t.previous)
 		}
 		// A word in capitals is a blank for the reader to fill in.
-		if !ok || t.isSyntax() || isOrdinary(t.text) || t.text == strings.ToUpper(t.text) {
+		if !ok || t.isSyntax() || isOrdinary(t.text) || t.text == strings.ToUpper(t.text) || fileEnding.MatchString(t.text) {
 			continue
 		}
 		if _, known := d.kinds[strings.ToLower(t.text)]; known {

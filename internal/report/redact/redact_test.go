@@ -27,7 +27,7 @@ func redacted(t testing.TB, key string, texts ...string) []string {
 	return got.Checked
 }
 
-var digest = regexp.MustCompile(`\b(cluster|ns|node|group|workload|account|ip|name)-[a-z2-7]{7}\b(-[a-z2-7]{5}\b)?`)
+var digest = regexp.MustCompile(`(cluster|ns|node|group|workload|account|ip|name)-[a-z2-7]{7}(-[a-z2-7]{5})?`)
 
 // kinds shows each pseudonym as its kind alone, with a + for a generated name.
 func kinds(text string) string {
