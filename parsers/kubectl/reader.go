@@ -1,8 +1,12 @@
 // Package kubectl reads the text that kubectl prints for people, and turns it
-// into the JSON of Events and objects.
+// into the JSON of Events and objects. Rows are read by their words, not their
+// alignment, which a watch or a paste loses.
 package kubectl
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Document is an Event or an object, and the line that it started on.
 type Document struct {
@@ -18,10 +22,125 @@ type Reader struct {
 	Guessed bool
 	// UsedCaptureTime is set once an age has been resolved against CapturedAt.
 	UsedCaptureTime bool
+
+	// header is that of the open table of Events, and described the open description.
+	header    *layout
+	described *description
+	// namespace is the one that the last pasted command asked for.
+	namespace string
+	// inStatus is set within the autoscaler's status, whose groups also start with "Name:".
+	inStatus bool
 }
 
-// Line offers the next line, and reports whether it was kubectl's.
-func (r *Reader) Line(_ uint64, _ string, _ func(Document)) bool { return false }
+// Line offers the next line, with its indentation, and reports whether it was
+// kubectl's. Nothing else of such a line may be kept: it can hold an env value.
+func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
+	line = strings.TrimRight(line, " \t\r\n")
+	if r.described != nil {
+		if r.continueDescription(number, line, yield) {
+			return true
+		}
+		r.Flush(yield)
+	}
+	text := strings.TrimLeft(line, " \t")
+	switch {
+	case text == "":
+		r.header = nil
+		return false
+	case isCommand(text):
+		r.header, r.inStatus, r.namespace = nil, false, namespaceFlag(text)
+		return false
+	case text == "NodeGroups:":
+		r.inStatus = true
+		return false
+	case !r.inStatus && startsDescription(text):
+		r.header, r.described = nil, newDescription(number, line)
+		return true
+	case text == "Events:", isObjectHeader(text):
+		r.header = nil
+		return true
+	}
+	if r.eventLine(number, line, yield) {
+		return true
+	}
+	r.header = nil
+	object, ok := parseObjectRow(text, r.namespace)
+	if ok {
+		yield(Document{Line: number, JSON: object})
+	}
+	return ok
+}
+
+// Describing reports whether a description is open. Its lines may look like
+// anything, JSON included.
+func (r *Reader) Describing() bool { return r.described != nil }
 
 // Flush ends the table or description that is open.
-func (r *Reader) Flush(_ func(Document)) {}
+func (r *Reader) Flush(yield func(Document)) {
+	if r.described != nil {
+		r.described.finish(yield)
+	}
+	r.header, r.described = nil, nil
+}
+
+// isCommand reports whether text is a pasted kubectl command, after any prompt.
+func isCommand(text string) bool {
+	const longestPrompt = 120
+	for _, program := range []string{"kubectl ", "oc ", "k "} {
+		prompt, _, found := strings.Cut(text[:min(len(text), longestPrompt)], program)
+		if !found {
+			continue
+		}
+		mark := strings.TrimSuffix(prompt, " ")
+		if prompt == "" || mark != "" && strings.Contains("$#%>~", mark[len(mark)-1:]) || strings.HasSuffix(mark, "❯") {
+			return true
+		}
+	}
+	return false
+}
+
+// namespaceFlag returns the value of a command's -n or --namespace.
+func namespaceFlag(command string) string {
+	command, _, _ = strings.Cut(command, "|")
+	words := strings.Fields(strings.ReplaceAll(command, "=", " "))
+	for i := 1; i < len(words); i++ {
+		if (words[i-1] == "-n" || words[i-1] == "--namespace") && isName(words[i]) {
+			return strings.Clone(words[i])
+		}
+	}
+	return ""
+}
+
+// cutWord returns the first word of text, and what follows the blanks after it.
+func cutWord(text string) (word, rest string) {
+	for i := range len(text) {
+		if text[i] == ' ' || text[i] == '\t' {
+			return text[:i], strings.TrimLeft(text[i:], " \t")
+		}
+	}
+	return text, ""
+}
+
+// cutLastWord returns the last word of text, and what precedes the blanks before it.
+func cutLastWord(text string) (word, rest string) {
+	start := strings.LastIndexAny(text, " \t") + 1
+	return text[start:], strings.TrimRight(text[:start], " \t")
+}
+
+// isName reports whether a word can be the name of an object or a namespace.
+func isName(word string) bool {
+	return word != "" && word[0] != '-' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
+}
+
+func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
+
+func isCapitalised(word string) bool { return word != "" && word[0] >= 'A' && word[0] <= 'Z' }
+
+func isLetters(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool { return r|0x20 < 'a' || r|0x20 > 'z' })
+}
+
+// isBlank reports whether a cell is one of kubectl's words for nothing.
+func isBlank(cell string) bool {
+	return cell == "<none>" || cell == "<unknown>" || cell == "<invalid>" || cell == "<nil>" || cell == "<unset>"
+}

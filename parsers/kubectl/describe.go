@@ -1,0 +1,224 @@
+package kubectl
+
+import (
+	"cmp"
+	"strings"
+
+	"backwake/parsers/jsonval"
+	"backwake/parsers/object"
+	"backwake/parsers/stamp"
+	"backwake/schema"
+)
+
+// maxDescribedBytes bounds what is kept of one description. The rest is skipped.
+const maxDescribedBytes = 1 << 20
+
+// description is one object of kubectl describe, up to its Events.
+type description struct {
+	line   uint64
+	indent int
+	// lines are trimmed, but for a ConfigMap's data.
+	lines []string
+	bytes int
+	// fields holds the first value of each key, at any depth.
+	fields map[string]string
+
+	afterBlank, inData, inEvents bool
+}
+
+// startsDescription accepts a description from its first line or, as HPAs are
+// often pasted, from its target.
+func startsDescription(text string) bool {
+	if name, ok := strings.CutPrefix(text, "Name:"); ok {
+		return name != "" && isName(strings.TrimSpace(name))
+	}
+	target, ok := strings.CutPrefix(text, "Reference:")
+	kind, name, _ := strings.Cut(strings.TrimSpace(target), "/")
+	return ok && isLetters(kind) && isName(name)
+}
+
+func newDescription(number uint64, line string) *description {
+	d := &description{line: number, indent: indentOf(line), fields: map[string]string{}}
+	d.add(line)
+	return d
+}
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// continueDescription reports whether the line belongs to the open description.
+func (r *Reader) continueDescription(number uint64, line string, yield func(Document)) bool {
+	d, text := r.described, strings.TrimLeft(line, " \t")
+	outermost := indentOf(line) <= d.indent
+	afterBlank := d.afterBlank
+	d.afterBlank = text == ""
+	switch {
+	case d.inEvents:
+		// An indented line that is no row continues a message.
+		return text != "" && (r.eventLine(number, line, yield) || !outermost || text == "...")
+	case outermost && strings.HasPrefix(text, "Events:"):
+		d.finish(yield)
+		d.inEvents = true
+		return true
+	case outermost && (isCommand(text) || strings.HasPrefix(text, "```")):
+		return false
+	case outermost && text == "Data":
+		d.inData = true
+	case outermost && afterBlank && startsDescription(text):
+		return false
+	case d.inData, text == "":
+	case outermost && (afterBlank && !continuesAfterBlank(text) || text == "---" || strings.HasPrefix(text, "apiVersion:") || isObjectHeader(text)):
+		return false
+	case outermost && parseHeader(line) != nil:
+		return false
+	}
+	d.add(line)
+	return true
+}
+
+// continuesAfterBlank tells a description's next key from the prose after it.
+func continuesAfterBlank(text string) bool {
+	const longestKey = len("Termination Grace Period")
+	key, _, found := strings.Cut(text, ":")
+	return found && isCapitalised(key) && len(key) <= longestKey && strings.Count(key, " ") <= 1
+}
+
+func (d *description) add(line string) {
+	if d.bytes += len(line) + 1; d.bytes > maxDescribedBytes {
+		return
+	}
+	line = strings.Clone(line)
+	if d.inData {
+		d.lines = append(d.lines, line[min(d.indent, indentOf(line)):])
+		return
+	}
+	text := strings.TrimLeft(line, " \t")
+	d.lines = append(d.lines, text)
+	key, value, found := strings.Cut(text, ":")
+	if _, seen := d.fields[key]; found && !seen {
+		d.fields[key] = strings.TrimSpace(value)
+	}
+}
+
+// telltales name a description's kind, which it does not state. The first key that it has decides.
+var telltales = []struct{ key, kind string }{
+	{"Reference", "HorizontalPodAutoscaler"},
+	{"Min replicas", "HorizontalPodAutoscaler"},
+	{"Schedule", "CronJob"},
+	{"Parallelism", "Job"},
+	{"StrategyType", "Deployment"},
+	{"Update Strategy", "StatefulSet"},
+	{"Desired Number of Nodes Scheduled", "DaemonSet"},
+	{"Pods Status", "ReplicaSet"},
+	{"Roles", "Node"},
+	{"Node", "Pod"},
+	{"Session Affinity", "Service"},
+	{"Default backend", "Ingress"},
+}
+
+func (d *description) ref() schema.Ref {
+	ref := schema.Ref{Namespace: d.fields["Namespace"], Name: d.fields["Name"]}
+	if _, custom := d.fields["API Version"]; custom {
+		ref.Kind = d.fields["Kind"]
+		return ref
+	}
+	for _, telltale := range telltales {
+		if _, has := d.fields[telltale.key]; has {
+			ref.Kind = telltale.kind
+			return ref
+		}
+	}
+	if object.IsAutoscalerStatus(ref.Name) {
+		ref.Kind = "ConfigMap"
+	}
+	return ref
+}
+
+// finish yields the object, once.
+func (d *description) finish(yield func(Document)) {
+	if d.inEvents {
+		return
+	}
+	ref := d.ref()
+	yield(Document{Line: d.line, JSON: partialObject(ref, d.writeMetadata, func(w *jsonval.Writer) {
+		switch ref.Kind {
+		case "HorizontalPodAutoscaler":
+			d.writeHPA(w)
+		case "Pod":
+			d.writePod(w)
+		case "CronJob":
+			w.Object("spec", func() {
+				w.String("schedule", d.fields["Schedule"])
+				w.Bool("suspend", d.fields["Suspend"] == "True")
+			})
+		case "ConfigMap":
+			w.Object("data", func() { w.String("status", d.status()) })
+		}
+	})})
+}
+
+// partialObject writes an object of which kubectl showed only a part.
+func partialObject(ref schema.Ref, metadata, rest func(*jsonval.Writer)) string {
+	w := &jsonval.Writer{}
+	w.Open('{')
+	w.String("kind", ref.Kind)
+	w.Bool("partial", true)
+	w.Object("metadata", func() {
+		w.Key("name")
+		w.Quote(ref.Name)
+		w.String("namespace", ref.Namespace)
+		if metadata != nil {
+			metadata(w)
+		}
+	})
+	rest(w)
+	w.Close('}')
+	return w.Text()
+}
+
+func (d *description) writeMetadata(w *jsonval.Writer) {
+	w.String("creationTimestamp", stamp.Parse(d.fields["CreationTimestamp"]).String())
+	w.Object("labels", func() {
+		for _, line := range d.section("Labels") {
+			key, value, found := strings.Cut(line, "=")
+			if !found || strings.ContainsAny(line, ": ") {
+				return
+			}
+			w.String(key, value)
+		}
+	})
+	if kind, name, found := strings.Cut(d.fields["Controlled By"], "/"); found {
+		writeListOfOne(w, "ownerReferences", func() {
+			w.String("kind", kind)
+			w.String("name", name)
+			w.Bool("controller", true)
+		})
+	}
+}
+
+func (d *description) writePod(w *jsonval.Writer) {
+	w.Object("spec", func() {
+		if node, _, _ := strings.Cut(d.fields["Node"], "/"); isName(node) {
+			w.String("nodeName", node)
+		}
+		writeNumber(w, "priority", d.fields["Priority"])
+		w.String("priorityClassName", cmp.Or(d.fields["Priority Class Name"], d.fields["PriorityClassName"]))
+	})
+	w.Object("status", func() { writePodStatus(w, d.fields["Status"]) })
+}
+
+// section returns the lines from a key's own value to the end of the description.
+func (d *description) section(key string) []string {
+	for i, line := range d.lines {
+		if value, found := strings.CutPrefix(line, key+":"); found {
+			return append([]string{strings.TrimSpace(value)}, d.lines[i+1:]...)
+		}
+	}
+	return nil
+}
+
+// status returns the text under "status:" and "----" in the autoscaler's ConfigMap.
+func (d *description) status() string {
+	_, text, _ := strings.Cut(strings.Join(d.section("status"), "\n"), "----\n")
+	text, _, _ = strings.Cut(text, "\nBinaryData\n")
+	return strings.TrimSpace(text)
+}
