@@ -3,6 +3,8 @@
 package envelope
 
 import (
+	"strings"
+
 	"github.com/valyala/fastjson"
 
 	"backwake/parsers/emit"
@@ -18,11 +20,70 @@ type Entry struct {
 	Err error
 }
 
-// Text takes one layer off a line.
-func Text(line string, _ *emit.Context) (string, bool) { return line, false }
+// A textLayer returns what a line holds, which is shorter than the line. It
+// changes the context only if the line is its own.
+type textLayer func(line string, ctx *emit.Context) (string, bool)
 
-// JSON takes one layer off a value.
-func JSON(_ *fastjson.Value, _ emit.Context, _ func(Entry)) bool { return false }
+// textLayers are tried in order, the most particular first.
+var textLayers = []textLayer{
+	kubectlPrefix,
+	timestamp,
+	viewerTime,
+	syslog,
+	headerRemnant,
+	viewerPrefix,
+}
 
-// OTLPToJSON turns OpenTelemetry's protobuf into its JSON. It reports false for anything else.
-func OTLPToJSON(_ []byte) ([]byte, bool) { return nil, false }
+// Text takes one layer off a line, and reports whether it had one.
+func Text(line string, ctx *emit.Context) (string, bool) {
+	for _, layer := range textLayers {
+		if inner, ok := layer(line, ctx); ok {
+			return inner, true
+		}
+	}
+	return line, false
+}
+
+// A jsonLayer yields what a value holds, and reports whether the value is its own.
+type jsonLayer func(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool
+
+// jsonLayers are tried in order, the most particular first.
+var jsonLayers = []jsonLayer{
+	cloudLogging,
+	pubSub,
+	carrier,
+	watchFrame,
+	wrapper,
+	otlp,
+	lokiStream,
+	gzippedData,
+	list,
+	dottedColumns,
+}
+
+// JSON takes one layer off a value, and reports whether it had one. An empty
+// list yields nothing. The value may be changed.
+func JSON(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
+	if v.Type() == fastjson.TypeArray {
+		array(v.GetArray(), ctx, yield)
+		return true
+	}
+	for _, layer := range jsonLayers {
+		if layer(v, ctx, yield) {
+			return true
+		}
+	}
+	return false
+}
+
+// entryOf makes the entry for a member that is text or JSON.
+func entryOf(v *fastjson.Value, ctx emit.Context) Entry {
+	if v.Type() != fastjson.TypeString {
+		return Entry{Context: ctx, JSON: v}
+	}
+	return textEntry(string(v.GetStringBytes()), ctx)
+}
+
+func textEntry(text string, ctx emit.Context) Entry {
+	return Entry{Context: ctx, Text: strings.TrimRight(text, "\r\n")}
+}

@@ -11,15 +11,21 @@ import (
 	"backwake/schema"
 )
 
+// IsJSON reports whether v is a line of klog's or zap's JSON format.
+func IsJSON(v *fastjson.Value) bool {
+	return jsonval.Is(jsonval.First(v, "msg", "message"), fastjson.TypeString) &&
+		jsonval.First(v, "ts", "level", "logger", "caller", "v", "commit") != nil
+}
+
 // FromJSON reads a line of klog's or zap's JSON format as a record in klog's
 // text form. The record is undated if the line has no time of its own.
 //
 //	{"ts":1775114673425.1858,"caller":"evictions/evictions.go:551","msg":"Evicted pod","v":1,"pod":{"name":"web-1","namespace":"shop"}}
 func FromJSON(v *fastjson.Value) (schema.Record, bool) {
-	message := jsonval.First(v, "msg", "message")
-	if !jsonval.Is(message, fastjson.TypeString) || jsonval.First(v, "ts", "level", "logger", "caller", "v", "commit") == nil {
+	if !IsJSON(v) {
 		return schema.Record{}, false
 	}
+	message := jsonval.First(v, "msg", "message")
 	at := jsonval.Stamp(jsonval.First(v, "ts", "time", "timestamp"))
 	caller := jsonval.Peek(v, "caller")
 	record := schema.Record{

@@ -95,7 +95,7 @@ func (e *Event) settleTimes() {
 		switch {
 		case e.First.IsZero() && holds(e.Last, named.Time):
 			e.First, once = named, e.Count <= 1
-		case e.First.IsZero() && e.Count != 1 && named.Time.Before(e.Last.Time), holds(e.First, named.Time):
+		case e.First.IsZero() && e.Count != 1 && e.Last.Time.Sub(named.Time) > time.Second, holds(e.First, named.Time):
 			e.First = named
 		}
 	}

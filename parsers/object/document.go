@@ -31,6 +31,8 @@ func matches(v *fastjson.Value) bool {
 	switch {
 	case v.Exists("items") && (kind == "" || strings.HasSuffix(kind, "List")):
 		return false
+	case kind == "" && v.Exists("spec") && kindOfBody(v).Name != "":
+		return true
 	case jsonval.Is(v.Get("metadata"), fastjson.TypeObject):
 		return kind != "" || v.Exists("metadata", "name") || v.Exists("metadata", "generateName")
 	}

@@ -108,10 +108,29 @@ func loadBalancerStatus() *shape {
 }
 
 func service() *shape {
-	spec := keep("type clusterIP externalTrafficPolicy healthCheckNodePort loadBalancerClass loadBalancerIP sessionAffinity").
+	spec := keep("type clusterIP externalTrafficPolicy healthCheckNodePort loadBalancerClass loadBalancerIP loadBalancerSourceRanges externalIPs sessionAffinity").
 		with("ports", keep("name port targetPort nodePort protocol appProtocol")).
 		with("selector", plainMap())
-	return bare().with("spec", spec).with("status", loadBalancerStatus())
+	// Any change to a Service's annotations starts a sync, so every key is kept.
+	annotations := mapOf(keptAnnotation)
+	annotations.extra = func(w *jsonval.Writer, v *fastjson.Value) {
+		v.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+			if name := jsonval.Alias(key); annotations.member(name) == nil && name != lastApplied {
+				w.Key(name)
+				writeBlank(w, value)
+			}
+		})
+	}
+	return resource(metadata().with("annotations", annotations)).with("spec", spec).with("status", loadBalancerStatus())
+}
+
+// writeBlank withholds a value, but not a patch's removal of it.
+func writeBlank(w *jsonval.Writer, value *fastjson.Value) {
+	if value.Type() == fastjson.TypeNull {
+		w.Raw("null")
+	} else {
+		w.Quote("")
+	}
 }
 
 // ingress has the fields of v1 and v1beta1 together.

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 // annotationPrefixes are the annotations that are kept. Others can hold a copy
 // of the whole object, a command line or a credential.
 var annotationPrefixes = []string{

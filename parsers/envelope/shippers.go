@@ -1,0 +1,106 @@
+package envelope
+
+import (
+	"strings"
+
+	"github.com/valyala/fastjson"
+
+	"backwake/parsers/emit"
+	"backwake/parsers/jsonval"
+	"backwake/parsers/klog"
+)
+
+// The keys under which a carrier has its line and its time, the surest first.
+var (
+	lineKeys = []string{"log", "message", "MESSAGE", "line", "@message", "log_s", "Message", "LogMessage", "log_processed"}
+	timeKeys = []string{"time", "timestamp", "@timestamp", "date", "__REALTIME_TIMESTAMP", "TimeGenerated", "TimeGenerated [UTC]"}
+)
+
+// shipperKeys are what a shipper leaves beside the fields of a line that it has merged.
+var shipperKeys = []string{"kubernetes", "docker", "stream", "_p", "logtag", "@timestamp", "date"}
+
+// carrier reads an object that holds one line among fields about it: Docker,
+// journald, stern, Fluent Bit, Fluentd, Vector, Filebeat, logcli, CloudWatch and AKS.
+func carrier(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
+	line, kubernetes := lineOf(v), v.Get("kubernetes")
+	if line == nil && (kubernetes == nil || !klog.IsJSON(v)) {
+		return false
+	}
+	noteTime(jsonval.Stamp(jsonval.First(v, timeKeys...)), &ctx)
+	noteAll(v, &ctx)
+	noteAll(v.Get("properties"), &ctx)
+	noteAll(kubernetes, &ctx)
+	if v.Exists("line") {
+		noteAll(v.Get("labels"), &ctx)
+	}
+	if level := klog.ParseLevel(jsonval.Peek(v, "severity")); level != "" {
+		ctx.Level = level
+	}
+
+	switch {
+	case line == nil:
+		for _, key := range shipperKeys {
+			v.Del(key)
+		}
+		yield(Entry{Context: ctx, JSON: v})
+	case line.Type() == fastjson.TypeArray:
+		yield(textEntry(journalBytes(line), ctx))
+	default:
+		yield(entryOf(line, ctx))
+	}
+	return true
+}
+
+// lineOf finds the line that v carries. The message of a JSON log line is none.
+func lineOf(v *fastjson.Value) *fastjson.Value {
+	if line := v.Get("properties", "log"); line != nil {
+		return line
+	}
+	var parsed *fastjson.Value
+	for _, key := range lineKeys {
+		line := v.Get(key)
+		switch {
+		case line == nil:
+		case line.Type() == fastjson.TypeString:
+			if key != "message" || holdsRecord(jsonval.Peek(line)) || !klog.IsJSON(v) {
+				return line
+			}
+		case line.Type() == fastjson.TypeArray && key == "MESSAGE":
+			return line
+		case line.Type() == fastjson.TypeObject && !line.Exists("offset"): // Filebeat's "log" only tells of the file.
+			parsed = line
+		}
+	}
+	if klog.IsJSON(v) {
+		return nil
+	}
+	return parsed
+}
+
+func holdsRecord(text string) bool {
+	_, _, isKlog := klog.ParseHeader(text)
+	return isKlog || strings.HasPrefix(text, `{"`)
+}
+
+// journalBytes reads the array in which journald gives a message that is not printable.
+func journalBytes(array *fastjson.Value) string {
+	var text []byte
+	for _, item := range array.GetArray() {
+		text = append(text, byte(item.GetUint()))
+	}
+	return string(text)
+}
+
+// lokiStream reads one stream of Loki's HTTP API: {"stream":{…},"values":[["<ns>","line"]]}.
+func lokiStream(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
+	if !jsonval.Is(v.Get("stream"), fastjson.TypeObject) || !v.Exists("values") {
+		return false
+	}
+	noteAll(v.Get("stream"), &ctx)
+	for _, pair := range v.GetArray("values") {
+		own := ctx
+		noteTime(jsonval.Stamp(pair, "0"), &own)
+		yield(textEntry(jsonval.String(pair, "1"), own))
+	}
+	return true
+}
