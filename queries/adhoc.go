@@ -71,11 +71,8 @@ func (r Result) Columns() []string {
 // Each passes on each row as pointers to values of the columns' own Go types.
 func (r Result) Each(use func(values ...any) error) error {
 	types := r.rows.ColumnTypes()
-	values := make([]any, len(types))
 	for r.rows.Next() {
-		for i, column := range types {
-			values[i] = reflect.New(column.ScanType()).Interface()
-		}
+		values := targets(types)
 		if err := r.rows.Scan(values...); err != nil {
 			return withAdvice(err)
 		}
@@ -83,7 +80,22 @@ func (r Result) Each(use func(values ...any) error) error {
 			return err
 		}
 	}
-	return withAdvice(r.rows.Err())
+	if err := r.rows.Err(); err != nil {
+		return withAdvice(err)
+	}
+	if values := targets(types); r.rows.Totals(values...) == nil { // The query says WITH TOTALS.
+		return use(values...)
+	}
+	return nil
+}
+
+// targets must be new for each row, since NULL leaves a target as it was.
+func targets(types []driver.ColumnType) []any {
+	values := make([]any, len(types))
+	for i, column := range types {
+		values[i] = reflect.New(column.ScanType()).Interface()
+	}
+	return values
 }
 
 // Close ends the statement.
@@ -93,8 +105,8 @@ func (r Result) Close() error {
 
 // withAdvice shortens ClickHouse's error and adds the next step.
 func withAdvice(err error) error {
-	if _, unreadable := errors.AsType[*column.UnsupportedColumnTypeError](err); unreadable {
-		return fmt.Errorf("%w; wrap that column in toString()", err)
+	if unreadable, ok := errors.AsType[*column.UnsupportedColumnTypeError](err); ok {
+		return fmt.Errorf("%w; wrap that column in toString()", unreadable)
 	}
 	exception, ok := errors.AsType[*clickhouse.Exception](err)
 	if !ok {
@@ -103,11 +115,21 @@ func withAdvice(err error) error {
 	message := strings.TrimRight(strings.Join(strings.Fields(echo.ReplaceAllString(exception.Message, "$1")), " "), ".")
 	switch exception.Code {
 	case codeUnknownTable:
-		return fmt.Errorf("%s; `SHOW TABLES` lists the views", message)
+		return fmt.Errorf("%s; the views are %s", message, strings.Join(publicViews(), ", "))
 	case codeUnknownIdentifier:
 		return fmt.Errorf("%s; `DESCRIBE` and a view's name lists its columns", message)
 	case codeReadOnly, codeAccessDenied:
 		return fmt.Errorf("SQL here is read-only, and sees only the store: %s", message)
 	}
 	return errors.New(message)
+}
+
+func publicViews() []string {
+	var names []string
+	for _, view := range Views() {
+		if view.Public {
+			names = append(names, view.Name)
+		}
+	}
+	return names
 }
