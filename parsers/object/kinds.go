@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/jsonval"
 )
 
@@ -16,7 +17,7 @@ type Kind struct {
 	Tracked bool
 	// aliases are the plural and the short names that kubectl accepts.
 	aliases string
-	shape   *shape
+	shape   *allow.Shape
 }
 
 var kinds = sync.OnceValue(func() map[string]Kind {
@@ -98,17 +99,13 @@ func KindInGroup(name, group string) Kind {
 func (k Kind) Write(w *jsonval.Writer, body *fastjson.Value) {
 	w.Open('{')
 	w.String("kind", k.Name)
-	k.shape.writeMembers(w, body)
+	k.shape.WriteMembers(w, body)
 	w.Close('}')
 }
 
 // WritePatch writes what may be kept of a patch of any type.
 func (k Kind) WritePatch(w *jsonval.Writer, patch *fastjson.Value) {
-	if patch.Type() == fastjson.TypeArray {
-		k.shape.writeOperations(w, patch.GetArray())
-		return
-	}
-	k.shape.write(w, patch)
+	k.shape.WritePatch(w, patch)
 }
 
 // telltales name the kind of an item of a raw API list, which states none. The

@@ -5,183 +5,181 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/jsonval"
 )
 
 // bare is the shape of a kind of which only the metadata is kept.
-func bare() *shape { return resource(metadata()) }
+func bare() *allow.Shape { return resource(metadata()) }
 
 // workload is the shape of anything that keeps pods from a template.
-func workload() *shape {
-	status := keep("observedGeneration replicas readyReplicas availableReplicas updatedReplicas unavailableReplicas " +
+func workload() *allow.Shape {
+	status := allow.Keep("observedGeneration replicas readyReplicas availableReplicas updatedReplicas unavailableReplicas " +
 		"desiredNumberScheduled numberReady active succeeded failed startTime completionTime")
-	return resource(managedMetadata()).with("spec", workloadSpec()).with("status", status.with("conditions", conditions()))
+	return resource(managedMetadata()).With("spec", workloadSpec()).With("status", status.With("conditions", conditions()))
 }
 
-func workloadSpec() *shape {
-	return keep("replicas paused minReadySeconds podManagementPolicy parallelism completions completionMode suspend "+
+func workloadSpec() *allow.Shape {
+	return allow.Keep("replicas paused minReadySeconds podManagementPolicy parallelism completions completionMode suspend "+
 		"backoffLimit activeDeadlineSeconds ttlSecondsAfterFinished").
-		with("selector", selector()).
-		with("strategy updateStrategy", keep("type").with("rollingUpdate", keep("maxSurge maxUnavailable partition"))).
-		with("template", podTemplate())
+		With("selector", selector()).
+		With("strategy updateStrategy", allow.Keep("type").With("rollingUpdate", allow.Keep("maxSurge maxUnavailable partition"))).
+		With("template", podTemplate())
 }
 
-func cronJob() *shape {
-	spec := keep("schedule timeZone suspend concurrencyPolicy startingDeadlineSeconds").
-		with("jobTemplate", keep("").with("metadata", metadata()).with("spec", workloadSpec()))
-	status := keep("lastScheduleTime lastSuccessfulTime").with("active", keep("kind namespace name uid"))
-	return resource(managedMetadata()).with("spec", spec).with("status", status)
+func cronJob() *allow.Shape {
+	spec := allow.Keep("schedule timeZone suspend concurrencyPolicy startingDeadlineSeconds").
+		With("jobTemplate", allow.Keep("").With("metadata", metadata()).With("spec", workloadSpec()))
+	status := allow.Keep("lastScheduleTime lastSuccessfulTime").With("active", allow.Keep("kind namespace name uid"))
+	return resource(managedMetadata()).With("spec", spec).With("status", status)
 }
 
-func scaleTarget() *shape { return keep("apiVersion kind name") }
+func scaleTarget() *allow.Shape { return allow.Keep("apiVersion kind name") }
 
-func autoscalingBehavior() *shape {
-	rules := keep("stabilizationWindowSeconds selectPolicy tolerance").with("policies", keep("type value periodSeconds"))
-	return keep("").with("scaleUp scaleDown", rules)
+func autoscalingBehavior() *allow.Shape {
+	rules := allow.Keep("stabilizationWindowSeconds selectPolicy tolerance").With("policies", allow.Keep("type value periodSeconds"))
+	return allow.Keep("").With("scaleUp scaleDown", rules)
 }
 
 // horizontalPodAutoscaler has the fields of v1, v2beta1 and v2 together.
-func horizontalPodAutoscaler() *shape {
-	source := keep("name container metricName averageValue targetValue targetAverageValue targetAverageUtilization "+
+func horizontalPodAutoscaler() *allow.Shape {
+	source := allow.Keep("name container metricName averageValue targetValue targetAverageValue targetAverageUtilization "+
 		"currentValue currentAverageValue currentAverageUtilization").
-		with("target current", keep("type value averageValue averageUtilization apiVersion kind name")).
-		with("metric", keep("name").with("selector", selector())).
-		with("selector metricSelector", selector()).
-		with("describedObject", scaleTarget())
-	metrics := keep("type").with("resource containerResource pods object external", source)
-	spec := keep("minReplicas maxReplicas targetCPUUtilizationPercentage").
-		with("scaleTargetRef", scaleTarget()).
-		with("metrics", metrics).
-		with("behavior", autoscalingBehavior())
-	status := keep("observedGeneration lastScaleTime currentReplicas desiredReplicas currentCPUUtilizationPercentage").
-		with("currentMetrics", metrics).
-		with("conditions", conditions())
-	return resource(managedMetadata()).with("spec", spec).with("status", status)
+		With("target current", allow.Keep("type value averageValue averageUtilization apiVersion kind name")).
+		With("metric", allow.Keep("name").With("selector", selector())).
+		With("selector metricSelector", selector()).
+		With("describedObject", scaleTarget())
+	metrics := allow.Keep("type").With("resource containerResource pods object external", source)
+	spec := allow.Keep("minReplicas maxReplicas targetCPUUtilizationPercentage").
+		With("scaleTargetRef", scaleTarget()).
+		With("metrics", metrics).
+		With("behavior", autoscalingBehavior())
+	status := allow.Keep("observedGeneration lastScaleTime currentReplicas desiredReplicas currentCPUUtilizationPercentage").
+		With("currentMetrics", metrics).
+		With("conditions", conditions())
+	return resource(managedMetadata()).With("spec", spec).With("status", status)
 }
 
-func scaledObject() *shape {
-	spec := keep("minReplicaCount maxReplicaCount idleReplicaCount pollingInterval cooldownPeriod").
-		with("scaleTargetRef", scaleTarget()).
-		with("triggers", keep("type name metricType")).
-		with("advanced", keep("").with("horizontalPodAutoscalerConfig", keep("name").with("behavior", autoscalingBehavior())))
-	return bare().with("spec", spec).with("status", keep("hpaName").with("conditions", conditions()))
+func scaledObject() *allow.Shape {
+	spec := allow.Keep("minReplicaCount maxReplicaCount idleReplicaCount pollingInterval cooldownPeriod").
+		With("scaleTargetRef", scaleTarget()).
+		With("triggers", allow.Keep("type name metricType")).
+		With("advanced", allow.Keep("").With("horizontalPodAutoscalerConfig", allow.Keep("name").With("behavior", autoscalingBehavior())))
+	return bare().With("spec", spec).With("status", allow.Keep("hpaName").With("conditions", conditions()))
 }
 
-func taints() *shape { return keep("key value effect timeAdded") }
+func taints() *allow.Shape { return allow.Keep("key value effect timeAdded") }
 
-func node() *shape {
-	status := keep("").
-		with("conditions", conditions()).
-		with("addresses", keep("type address")).
-		with("allocatable", plainMap()).
-		with("nodeInfo", keep("kubeletVersion"))
-	return bare().with("spec", keep("providerID unschedulable").with("taints", taints())).with("status", status)
+func node() *allow.Shape {
+	status := allow.Keep("").
+		With("conditions", conditions()).
+		With("addresses", allow.Keep("type address")).
+		With("allocatable", allow.Map()).
+		With("nodeInfo", allow.Keep("kubeletVersion"))
+	return bare().With("spec", allow.Keep("providerID unschedulable").With("taints", taints())).With("status", status)
 }
 
-func nodeClaim() *shape {
+func nodeClaim() *allow.Shape {
 	return bare().
-		with("spec", keep("expireAfter").with("requirements", requirements()).with("taints", taints())).
-		with("status", keep("nodeName providerID").with("conditions", conditions()))
+		With("spec", allow.Keep("expireAfter").With("requirements", requirements()).With("taints", taints())).
+		With("status", allow.Keep("nodeName providerID").With("conditions", conditions()))
 }
 
 // nodePool is the shape of Karpenter's NodePool, and of the older Provisioner.
-func nodePool() *shape {
-	disruption := keep("consolidationPolicy consolidateAfter expireAfter").with("budgets", keep("nodes reasons schedule duration"))
-	spec := keep("weight ttlSecondsAfterEmpty ttlSecondsUntilExpired").
-		with("disruption", disruption).
-		with("consolidation", keep("enabled")).
-		with("limits", plainMap()).
-		with("template", nodeClaim())
-	return bare().with("spec", spec)
+func nodePool() *allow.Shape {
+	disruption := allow.Keep("consolidationPolicy consolidateAfter expireAfter").With("budgets", allow.Keep("nodes reasons schedule duration"))
+	spec := allow.Keep("weight ttlSecondsAfterEmpty ttlSecondsUntilExpired").
+		With("disruption", disruption).
+		With("consolidation", allow.Keep("enabled")).
+		With("limits", allow.Map()).
+		With("template", nodeClaim())
+	return bare().With("spec", spec)
 }
 
-func priorityClass() *shape { return bare().with("value globalDefault preemptionPolicy", plain) }
-
-func disruptionBudget() *shape {
-	spec := keep("minAvailable maxUnavailable unhealthyPodEvictionPolicy").with("selector", selector())
-	status := keep("disruptionsAllowed currentHealthy desiredHealthy expectedPods").with("conditions", conditions())
-	return bare().with("spec", spec).with("status", status)
+func priorityClass() *allow.Shape {
+	return bare().With("value globalDefault preemptionPolicy", allow.Plain)
 }
 
-func loadBalancerStatus() *shape {
-	return keep("").with("loadBalancer", keep("").with("ingress", keep("ip hostname"))).with("conditions", conditions())
+func disruptionBudget() *allow.Shape {
+	spec := allow.Keep("minAvailable maxUnavailable unhealthyPodEvictionPolicy").With("selector", selector())
+	status := allow.Keep("disruptionsAllowed currentHealthy desiredHealthy expectedPods").With("conditions", conditions())
+	return bare().With("spec", spec).With("status", status)
 }
 
-func service() *shape {
-	spec := keep("type clusterIP externalTrafficPolicy healthCheckNodePort loadBalancerClass loadBalancerIP loadBalancerSourceRanges externalIPs sessionAffinity").
-		with("ports", keep("name port targetPort nodePort protocol appProtocol")).
-		with("selector", plainMap())
-	// Any change to a Service's annotations starts a sync, so every key is kept.
-	annotations := mapOf(keptAnnotation)
-	annotations.extra = func(w *jsonval.Writer, v *fastjson.Value) {
-		v.GetObject().Visit(func(key []byte, value *fastjson.Value) {
-			if name := jsonval.Alias(key); annotations.member(name) == nil && name != lastApplied {
-				w.Key(name)
-				writeBlank(w, value)
+func loadBalancerStatus() *allow.Shape {
+	return allow.Keep("").With("loadBalancer", allow.Keep("").With("ingress", allow.Keep("ip hostname"))).With("conditions", conditions())
+}
+
+func service() *allow.Shape {
+	spec := allow.Keep("type clusterIP externalTrafficPolicy healthCheckNodePort loadBalancerClass loadBalancerIP loadBalancerSourceRanges externalIPs sessionAffinity").
+		With("ports", allow.Keep("name port targetPort nodePort protocol appProtocol")).
+		With("selector", allow.Map())
+	annotations := allow.Keep("").WithKeys(keptAnnotation).WithExtra(writeOtherKeys)
+	return resource(metadata().With("annotations", annotations)).With("spec", spec).With("status", loadBalancerStatus())
+}
+
+// writeOtherKeys keeps the other annotations without their values, since any
+// change to a Service's starts a sync. A patch's null stays one.
+func writeOtherKeys(w *jsonval.Writer, annotations *fastjson.Value) {
+	annotations.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+		if name := jsonval.Alias(key); !keptAnnotation(name) && name != lastApplied {
+			w.Key(name)
+			if value.Type() == fastjson.TypeNull {
+				w.Raw("null")
+			} else {
+				w.Quote("")
 			}
-		})
-	}
-	return resource(metadata().with("annotations", annotations)).with("spec", spec).with("status", loadBalancerStatus())
-}
-
-// writeBlank withholds a value, but not a patch's removal of it.
-func writeBlank(w *jsonval.Writer, value *fastjson.Value) {
-	if value.Type() == fastjson.TypeNull {
-		w.Raw("null")
-	} else {
-		w.Quote("")
-	}
+		}
+	})
 }
 
 // ingress has the fields of v1 and v1beta1 together.
-func ingress() *shape {
-	backend := keep("serviceName servicePort").with("service", keep("name").with("port", keep("name number")))
-	paths := keep("path pathType").with("backend", backend)
-	spec := keep("ingressClassName").
-		with("defaultBackend backend", backend).
-		with("rules", keep("host").with("http", keep("").with("paths", paths)))
-	return bare().with("spec", spec).with("status", loadBalancerStatus())
+func ingress() *allow.Shape {
+	backend := allow.Keep("serviceName servicePort").With("service", allow.Keep("name").With("port", allow.Keep("name number")))
+	paths := allow.Keep("path pathType").With("backend", backend)
+	spec := allow.Keep("ingressClassName").
+		With("defaultBackend backend", backend).
+		With("rules", allow.Keep("host").With("http", allow.Keep("").With("paths", paths)))
+	return bare().With("spec", spec).With("status", loadBalancerStatus())
 }
 
-func backendConfig() *shape {
-	check := keep("type port requestPath checkIntervalSec timeoutSec healthyThreshold unhealthyThreshold")
-	return bare().with("spec", keep("timeoutSec").with("healthCheck", check).with("connectionDraining", keep("drainingTimeoutSec")))
+func backendConfig() *allow.Shape {
+	check := allow.Keep("type port requestPath checkIntervalSec timeoutSec healthyThreshold unhealthyThreshold")
+	return bare().With("spec", allow.Keep("timeoutSec").With("healthCheck", check).With("connectionDraining", allow.Keep("drainingTimeoutSec")))
 }
 
-func networkEndpointGroup() *shape {
-	groups := keep("id selfLink networkEndpointType")
-	return bare().with("status", keep("lastSyncTime").with("networkEndpointGroups", groups).with("conditions", conditions()))
+func networkEndpointGroup() *allow.Shape {
+	groups := allow.Keep("id selfLink networkEndpointType")
+	return bare().With("status", allow.Keep("lastSyncTime").With("networkEndpointGroups", groups).With("conditions", conditions()))
 }
 
-func targetGroupBinding() *shape {
-	return bare().with("spec", keep("targetGroupARN targetType").with("serviceRef", keep("name port")).with("nodeSelector", selector()))
+func targetGroupBinding() *allow.Shape {
+	return bare().With("spec", allow.Keep("targetGroupARN targetType").With("serviceRef", allow.Keep("name port")).With("nodeSelector", selector()))
 }
 
-func scale() *shape {
-	return bare().with("spec", keep("replicas")).with("status", keep("replicas selector"))
+func scale() *allow.Shape {
+	return bare().With("spec", allow.Keep("replicas")).With("status", allow.Keep("replicas selector"))
 }
 
-func binding() *shape { return bare().with("target", keep("kind name")) }
+func binding() *allow.Shape { return bare().With("target", allow.Keep("kind name")) }
 
-func deleteOptions() *shape {
-	return keep("gracePeriodSeconds propagationPolicy dryRun").with("preconditions", keep("uid resourceVersion"))
+func deleteOptions() *allow.Shape {
+	return allow.Keep("gracePeriodSeconds propagationPolicy dryRun").With("preconditions", allow.Keep("uid resourceVersion"))
 }
 
 // eviction also keeps the annotations in which the descheduler says why.
-func eviction() *shape {
-	annotations := mapOf(func(key string) bool { return key == "reason" || key == "requested-by" || keptAnnotation(key) })
-	return resource(metadata().with("annotations", annotations)).with("deleteOptions", deleteOptions())
+func eviction() *allow.Shape {
+	annotations := allow.Keep("").WithKeys(func(key string) bool { return key == "reason" || key == "requested-by" || keptAnnotation(key) })
+	return resource(metadata().With("annotations", annotations)).With("deleteOptions", deleteOptions())
 }
 
 // configMap keeps no data but the autoscaler's status.
-func configMap() *shape {
-	configMap := bare()
-	configMap.extra = func(w *jsonval.Writer, v *fastjson.Value) {
+func configMap() *allow.Shape {
+	return bare().WithExtra(func(w *jsonval.Writer, v *fastjson.Value) {
 		if IsAutoscalerStatus(jsonval.Peek(v, "metadata", "name")) {
 			w.Object("data", func() { w.String("status", jsonval.Peek(v, "data", "status")) })
 		}
-	}
-	return configMap
+	})
 }
 
 // IsAutoscalerStatus reports whether a ConfigMap's name is that of the autoscaler's status.

@@ -3,6 +3,8 @@ package object
 import (
 	"slices"
 	"strings"
+
+	"backwake/parsers/allow"
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -55,37 +57,32 @@ func keptAnnotation(key string) bool {
 	return slices.ContainsFunc(annotationPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) && !looksSecret(key)
 }
 
-// plainMap is the shape of labels and of resource amounts.
-func plainMap() *shape { return mapOf(func(string) bool { return true }) }
-
-func metadata() *shape {
-	return keep("name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds finalizers").
-		with("labels", plainMap()).
-		with("annotations", mapOf(keptAnnotation)).
-		with("ownerReferences", keep("kind name uid controller"))
+func metadata() *allow.Shape {
+	return allow.Keep("name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds finalizers").
+		With("labels", allow.Map()).
+		With("annotations", allow.Keep("").WithKeys(keptAnnotation)).
+		With("ownerReferences", allow.Keep("kind name uid controller"))
 }
 
 // managedMetadata also tells who writes the object, and who owns spec.replicas.
-func managedMetadata() *shape {
-	owned := keep("").with("f:spec", keep("").with("f:replicas", keep("")))
-	return metadata().with("managedFields", keep("manager operation subresource time").with("fieldsV1", owned))
+func managedMetadata() *allow.Shape {
+	owned := allow.Keep("").With("f:spec", allow.Keep("").With("f:replicas", allow.Keep("")))
+	return metadata().With("managedFields", allow.Keep("manager operation subresource time").With("fieldsV1", owned))
 }
 
 // resource is the shape of a whole object, before its spec and status. The keys
 // "deleted" and "partial" are set by a watch frame and by kubectl's text.
-func resource(metadata *shape) *shape {
-	return keep("apiVersion deleted partial").with("metadata", metadata)
+func resource(metadata *allow.Shape) *allow.Shape {
+	return allow.Keep("apiVersion deleted partial").With("metadata", metadata)
 }
 
-func conditions() *shape {
-	return keep("type status reason message lastTransitionTime")
+func conditions() *allow.Shape {
+	return allow.Keep("type status reason message lastTransitionTime")
 }
 
-func requirements() *shape { return keep("key operator values") }
+func requirements() *allow.Shape { return allow.Keep("key operator values") }
 
 // selector is a label selector or, as in a Service, a bare map of labels.
-func selector() *shape {
-	both := keep("").with("matchLabels", plainMap()).with("matchExpressions", requirements())
-	both.admits = plainMap().admits
-	return both
+func selector() *allow.Shape {
+	return allow.Map().With("matchLabels", allow.Map()).With("matchExpressions", requirements())
 }

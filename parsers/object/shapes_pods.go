@@ -7,46 +7,46 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/jsonval"
 )
 
-func pod() *shape {
-	state := keep("").
-		with("waiting", keep("reason")).
-		with("running", keep("startedAt")).
-		with("terminated", keep("reason exitCode finishedAt"))
-	status := keep("phase reason message podIP nominatedNodeName qosClass startTime").
-		with("conditions", conditions()).
-		with("containerStatuses initContainerStatuses", keep("name ready restartCount").with("state lastState", state))
-	return resource(metadata()).with("spec", podSpec()).with("status", status)
+func pod() *allow.Shape {
+	state := allow.Keep("").
+		With("waiting", allow.Keep("reason")).
+		With("running", allow.Keep("startedAt")).
+		With("terminated", allow.Keep("reason exitCode finishedAt"))
+	status := allow.Keep("phase reason message podIP nominatedNodeName qosClass startTime").
+		With("conditions", conditions()).
+		With("containerStatuses initContainerStatuses", allow.Keep("name ready restartCount").With("state lastState", state))
+	return resource(metadata()).With("spec", podSpec()).With("status", status)
 }
 
-func podTemplate() *shape {
-	return keep("").with("metadata", metadata()).with("spec", podSpec())
+func podTemplate() *allow.Shape {
+	return allow.Keep("").With("metadata", metadata()).With("spec", podSpec())
 }
 
-func podSpec() *shape {
-	spec := keep("nodeName priority priorityClassName preemptionPolicy terminationGracePeriodSeconds activeDeadlineSeconds serviceAccountName schedulerName hostNetwork").
-		with("containers initContainers", container()).
-		with("nodeSelector", plainMap()).
-		with("affinity", affinity()).
-		with("readinessGates", keep("conditionType")).
-		with("topologySpreadConstraints", keep("maxSkew topologyKey whenUnsatisfiable").with("labelSelector", selector()))
-	spec.extra = writeLocalVolumes
-	return spec
+func podSpec() *allow.Shape {
+	spec := allow.Keep("nodeName priority priorityClassName preemptionPolicy terminationGracePeriodSeconds activeDeadlineSeconds serviceAccountName schedulerName hostNetwork").
+		With("containers initContainers", container()).
+		With("nodeSelector", allow.Map()).
+		With("affinity", affinity()).
+		With("readinessGates", allow.Keep("conditionType")).
+		With("topologySpreadConstraints", allow.Keep("maxSkew topologyKey whenUnsatisfiable").With("labelSelector", selector()))
+	return spec.WithExtra(writeLocalVolumes)
 }
 
-func affinity() *shape {
+func affinity() *allow.Shape {
 	const required, preferred = "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution"
-	nodeTerm := keep("").with("matchExpressions matchFields", requirements())
-	podTerm := keep("topologyKey").with("labelSelector", selector())
-	return keep("").
-		with("nodeAffinity", keep("").
-			with(required, keep("").with("nodeSelectorTerms", nodeTerm)).
-			with(preferred, keep("weight").with("preference", nodeTerm))).
-		with("podAffinity podAntiAffinity", keep("").
-			with(required, podTerm).
-			with(preferred, keep("weight").with("podAffinityTerm", podTerm)))
+	nodeTerm := allow.Keep("").With("matchExpressions matchFields", requirements())
+	podTerm := allow.Keep("topologyKey").With("labelSelector", selector())
+	return allow.Keep("").
+		With("nodeAffinity", allow.Keep("").
+			With(required, allow.Keep("").With("nodeSelectorTerms", nodeTerm)).
+			With(preferred, allow.Keep("weight").With("preference", nodeTerm))).
+		With("podAffinity podAntiAffinity", allow.Keep("").
+			With(required, podTerm).
+			With(preferred, allow.Keep("weight").With("podAffinityTerm", podTerm)))
 }
 
 // writeLocalVolumes keeps the volumes that can hold a pod to its node.
@@ -76,19 +76,17 @@ func writeLocalVolumes(w *jsonval.Writer, spec *fastjson.Value) {
 	}
 }
 
-func container() *shape {
-	header := keep("name")
-	header.extra = writeHostValue
-	probe := keep("initialDelaySeconds periodSeconds timeoutSeconds successThreshold failureThreshold").
-		with("httpGet", keep("path port host scheme").with("httpHeaders", header)).
-		with("tcpSocket grpc", keep("port")).
-		with("exec", keep(""))
-	container := keep("name image restartPolicy").
-		with("ports", keep("name containerPort hostPort protocol")).
-		with("resources", keep("").with("requests limits", plainMap())).
-		with("readinessProbe livenessProbe startupProbe", probe)
-	container.extra = writeFlags
-	return container
+func container() *allow.Shape {
+	header := allow.Keep("name").WithExtra(writeHostValue)
+	probe := allow.Keep("initialDelaySeconds periodSeconds timeoutSeconds successThreshold failureThreshold").
+		With("httpGet", allow.Keep("path port host scheme").With("httpHeaders", header)).
+		With("tcpSocket grpc", allow.Keep("port")).
+		With("exec", allow.Keep(""))
+	return allow.Keep("name image restartPolicy").
+		With("ports", allow.Keep("name containerPort hostPort protocol")).
+		With("resources", allow.Keep("").With("requests limits", allow.Map())).
+		With("readinessProbe livenessProbe startupProbe", probe).
+		WithExtra(writeFlags)
 }
 
 func writeHostValue(w *jsonval.Writer, header *fastjson.Value) {

@@ -1,0 +1,162 @@
+// Package allow cuts JSON down to an allow-list, so that what is not known to be
+// harmless is never stored. It follows patches as well as whole documents.
+package allow
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/valyala/fastjson"
+
+	"backwake/parsers/jsonval"
+)
+
+// Shape is a node of an allow-list: what may be kept of the value at one place
+// in a body. A list has the shape of its items.
+type Shape struct {
+	// members are the keys that are kept, with their own shapes.
+	members map[string]*Shape
+	admits  func(key string) bool
+	extra   func(w *jsonval.Writer, v *fastjson.Value)
+	// plain keeps a string, number or boolean that stands here.
+	plain bool
+}
+
+// Plain is the shape of a string, number or boolean, or of a list of them.
+var Plain = &Shape{plain: true}
+
+// Keep makes the shape of an object with the named plain members.
+func Keep(names string) *Shape {
+	return (&Shape{members: map[string]*Shape{}}).With(names, Plain)
+}
+
+// With adds the named members, which share a shape.
+func (s *Shape) With(names string, member *Shape) *Shape {
+	for name := range strings.FieldsSeq(names) {
+		s.members[name] = member
+	}
+	return s
+}
+
+// WithKeys adds, as plain members, the keys that admits accepts.
+func (s *Shape) WithKeys(admits func(key string) bool) *Shape {
+	s.admits = admits
+	return s
+}
+
+// WithExtra adds the members that extra writes, given the whole object. It is
+// for what can only be judged with its siblings, and so is out of a JSON Patch's reach.
+func (s *Shape) WithExtra(extra func(w *jsonval.Writer, v *fastjson.Value)) *Shape {
+	s.extra = extra
+	return s
+}
+
+// Map makes the shape of a map of plain values, such as labels.
+func Map() *Shape { return Keep("").WithKeys(func(string) bool { return true }) }
+
+// member returns the shape of a key's value, or nil if it is not kept.
+func (s *Shape) member(key string) *Shape {
+	if found, ok := s.members[key]; ok {
+		return found
+	}
+	if strings.HasPrefix(key, "$") {
+		return s.directive(key)
+	}
+	if s.admits != nil && s.admits(key) {
+		return Plain
+	}
+	return nil
+}
+
+// directive gives a strategic merge patch's key the shape of the list that it orders.
+func (s *Shape) directive(key string) *Shape {
+	switch name, list, _ := strings.Cut(key, "/"); name {
+	case "$patch", "$retainKeys":
+		return Plain
+	case "$setElementOrder", "$deleteFromPrimitiveList":
+		return s.members[list]
+	}
+	return nil
+}
+
+// Write writes what may be kept of v. A value of an unexpected type becomes
+// empty, so that the positions in a list hold.
+func (s *Shape) Write(w *jsonval.Writer, v *fastjson.Value) {
+	switch v.Type() {
+	case fastjson.TypeObject:
+		w.Open('{')
+		s.WriteMembers(w, v)
+		w.Close('}')
+	case fastjson.TypeArray:
+		w.Open('[')
+		for _, item := range v.GetArray() {
+			s.Write(w, item)
+		}
+		w.Close(']')
+	default:
+		if s.plain {
+			w.Value(v)
+		} else {
+			w.Raw("null")
+		}
+	}
+}
+
+// WriteMembers is Write for an object that the caller has opened.
+func (s *Shape) WriteMembers(w *jsonval.Writer, v *fastjson.Value) {
+	v.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+		if member := s.member(jsonval.Alias(key)); member != nil {
+			w.Key(jsonval.Alias(key))
+			member.Write(w, value)
+		}
+	})
+	if s.extra != nil {
+		s.extra(w, v)
+	}
+}
+
+// WritePatch writes what may be kept of a patch: a merge patch as Write does,
+// and of a JSON Patch the operations that touch only what is kept.
+func (s *Shape) WritePatch(w *jsonval.Writer, patch *fastjson.Value) {
+	if patch.Type() != fastjson.TypeArray {
+		s.Write(w, patch)
+		return
+	}
+	w.Open('[')
+	for _, operation := range patch.GetArray() {
+		path, from := jsonval.Peek(operation, "path"), jsonval.Peek(operation, "from")
+		target := s.at(path)
+		if target == nil || s.at(from) == nil {
+			continue
+		}
+		w.Open('{')
+		w.String("op", jsonval.Peek(operation, "op"))
+		w.Key("path")
+		w.Quote(path)
+		w.String("from", from)
+		if value := operation.Get("value"); value != nil {
+			w.Key("value")
+			target.Write(w, value)
+		}
+		w.Close('}')
+	}
+	w.Close(']')
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// at follows a JSON Pointer, and returns nil if it leaves the allow-list.
+func (s *Shape) at(pointer string) *Shape {
+	if pointer == "" {
+		return s
+	}
+	for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+		if _, err := strconv.Atoi(step); err == nil || step == "-" {
+			continue
+		}
+		if s = s.member(pointerEscapes.Replace(step)); s == nil {
+			return nil
+		}
+	}
+	return s
+}
