@@ -20,8 +20,6 @@ const (
 	betaConfigAnnotation     = "beta.cloud.google.com/backend-config"
 	protocolsAnnotation      = "cloud.google.com/app-protocols"
 	alphaProtocolsAnnotation = "service.alpha.kubernetes.io/app-protocols"
-	// backendsAnnotation is one that it writes: the names of an Ingress's backends.
-	backendsAnnotation = "ingress.kubernetes.io/backends"
 )
 
 const globalClass = "gce"
@@ -53,7 +51,7 @@ func annotation(meta kube.Meta, keys ...string) (string, bool) {
 // mentionsGKE reports whether an object has an annotation that only GKE uses.
 func mentionsGKE(meta kube.Meta) bool {
 	for key := range meta.Annotations {
-		if strings.Contains(key, "cloud.google.com/") || strings.Contains(key, "gke.io/") || key == backendsAnnotation {
+		if strings.Contains(key, "cloud.google.com/") || strings.Contains(key, "gke.io/") || key == kube.BackendsAnnotation {
 			return true
 		}
 	}
@@ -64,13 +62,6 @@ func mentionsGKE(meta kube.Meta) bool {
 func asksForNEG(service kube.Service) bool {
 	var neg struct{ Ingress bool }
 	return json.Unmarshal([]byte(service.Meta.Annotations[negAnnotation]), &neg) == nil && neg.Ingress
-}
-
-// backendNames lists the backends that ingress-gce made for an Ingress.
-func backendNames(ingress kube.Ingress) []string {
-	var health map[string]string
-	_ = json.Unmarshal([]byte(ingress.Meta.Annotations[backendsAnnotation]), &health) // Without it there are none.
-	return slices.Sorted(maps.Keys(health))
 }
 
 // protocolOf gives the protocol that the annotations set for a port, or "".

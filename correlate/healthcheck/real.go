@@ -139,7 +139,7 @@ func (r realChecks) of(b *backend, neg bool) *realCheck {
 func (b *backend) cloudNames() []string {
 	var names []string
 	for _, ingress := range b.ingresses {
-		names = append(names, backendNames(ingress.Object)...)
+		names = append(names, ingress.Object.BackendNames()...)
 	}
 	return names
 }

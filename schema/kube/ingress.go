@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -67,6 +69,16 @@ func (i Ingress) Backends() []Backend {
 		seen[backend] = true
 		return drop
 	})
+}
+
+// BackendsAnnotation is where ingress-gce lists an Ingress's backends and their health.
+const BackendsAnnotation = "ingress.kubernetes.io/backends"
+
+// BackendNames lists the backends that ingress-gce made for the Ingress.
+func (i Ingress) BackendNames() []string {
+	var health map[string]string
+	_ = json.Unmarshal([]byte(i.Meta.Annotations[BackendsAnnotation]), &health) // Without it there are none.
+	return slices.Sorted(maps.Keys(health))
 }
 
 // BackendConfig is GKE's settings for the backend of a Service port.
