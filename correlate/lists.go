@@ -1,0 +1,60 @@
+package correlate
+
+import (
+	"sort"
+	"time"
+
+	"backwake/schema"
+)
+
+// Between gives the part of a list, which is in order of time, that lies in a span.
+func Between[T any](sorted []T, timeOf func(T) time.Time, span schema.Span) []T {
+	from := sort.Search(len(sorted), func(i int) bool { return !timeOf(sorted[i]).Before(span.From) })
+	to := sort.Search(len(sorted), func(i int) bool { return timeOf(sorted[i]).After(span.To) })
+	return sorted[from:max(from, to)]
+}
+
+// Distinct gives a list without its repeats, in the same order.
+func Distinct[T comparable](all []T) []T {
+	seen := make(map[T]bool, len(all))
+	kept := make([]T, 0, len(all))
+	for _, item := range all {
+		if !seen[item] {
+			seen[item] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// GroupBy splits a list, keeping the order in which the keys first appear.
+func GroupBy[T any, K comparable](all []T, key func(T) K) [][]T {
+	var groups [][]T
+	positions := map[K]int{}
+	for _, item := range all {
+		at, seen := positions[key(item)]
+		if !seen {
+			at = len(groups)
+			positions[key(item)] = at
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], item)
+	}
+	return groups
+}
+
+// Earlier gives the earlier of two times.
+func Earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Later gives the later of two times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
