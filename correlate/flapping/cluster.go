@@ -1,0 +1,192 @@
+package flapping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/flapping/origin"
+	"backwake/schema"
+)
+
+// The autoscaler's flags that bear on flapping.
+const (
+	flagScanInterval = "scan-interval"
+	flagNewPodDelay  = "new-pod-scale-up-delay"
+	flagUnneededTime = "scale-down-unneeded-time"
+	flagThreshold    = "scale-down-utilization-threshold"
+
+	defaultScanInterval = 10 * time.Second
+	defaultUnneededTime = 10 * time.Minute
+)
+
+// cluster is one cluster's evidence, indexed.
+type cluster struct {
+	*origin.Tracer
+	history History
+	runs    []schema.DeschedulerRun
+	sources map[schema.Source]schema.Span
+	// flags holds the last value logged, and bindings are by node.
+	flags    map[string]string
+	bindings map[string][]schema.Fact
+}
+
+func newCluster(history History, evidence Evidence) *cluster {
+	c := &cluster{history: history, runs: evidence.Runs, sources: evidence.Sources, flags: map[string]string{}, bindings: map[string][]schema.Fact{}}
+	for _, fact := range evidence.Facts {
+		switch fact.Kind {
+		case schema.FactFlag:
+			c.flags[fact.Key] = fact.Reason
+		case schema.FactPodScheduled:
+			c.bindings[fact.Node] = append(c.bindings[fact.Node], fact)
+		}
+	}
+	// The autoscaler may miss a pod by one loop, and skips one more if it is very new.
+	notice := 2*c.timer(flagScanInterval, defaultScanInterval) + c.timer(flagNewPodDelay, 0)
+	c.Tracer = origin.NewTracer(origin.Records{
+		Removals: history.Removals, Evictions: evidence.Evictions, Preemptions: evidence.Preemptions,
+		Facts: evidence.Facts, Objects: evidence.Objects, Placeholders: evidence.Placeholders, Notice: min(notice, origin.Lookback),
+	})
+	return c
+}
+
+// timer gives a flag that is a duration, or its default if it was not logged.
+func (c *cluster) timer(flag string, fallback time.Duration) time.Duration {
+	if value, err := time.ParseDuration(c.flags[flag]); err == nil && value >= 0 {
+		return value
+	}
+	return fallback
+}
+
+// investigation is one group's cycles, followed back.
+type investigation struct {
+	*cluster
+	*group
+	// rhythm is zero if the scale-ups keep to no schedule.
+	rhythm  rhythm
+	verdict verdict
+}
+
+func (c *cluster) investigate(g *group) *investigation {
+	in := &investigation{cluster: c, group: g}
+	if len(g.cycles) == 0 {
+		g.rises = nil
+	}
+	for _, r := range g.rises {
+		r.trace = c.Trace(r.ScaleUp)
+		for _, node := range r.added {
+			node.use = c.useOf(node, r)
+		}
+	}
+	in.findRhythm()
+	for _, r := range g.rises {
+		if !r.trace.Cause.Known() {
+			in.readScaleUp(r)
+		}
+	}
+	in.verdict = in.judge()
+	return in
+}
+
+func (in *investigation) findRhythm() {
+	for _, rises := range [][]*rise{in.rises, in.cycles} {
+		var times []time.Time
+		for _, r := range rises {
+			if r.Slack < time.Minute {
+				times = append(times, r.Time)
+			}
+		}
+		// The scale-up before the first cycle may have had another cause.
+		if found, ok := findRhythm(times); ok && len(in.cycles) > 1 && found.every > in.rhythm.every && (in.rhythm.every == 0 || len(times) > 2) {
+			in.rhythm = found
+		}
+	}
+}
+
+// promptly is how soon after a removal a scale-up looks like its effect.
+const promptly = 2 * time.Minute
+
+// readScaleUp looks for a cause in a scale-up whose pods lead nowhere.
+func (in *investigation) readScaleUp(r *rise) {
+	resize := slices.IndexFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode == removalByResize })
+	waits := in.settled(r)
+	brief := len(waits) > 0 && len(waits) == len(r.trace.Triggers) && !in.IsPlaceholder(in.OwnerOf(r.trace.Triggers[0])) &&
+		!slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Waited > briefWait })
+	switch {
+	case resize >= 0:
+		r.trace.Cause = origin.Cause{Type: SizeOwner, Name: r.after[resize].Actor}
+	case r.Reason == schema.ScaleUpForMinSize:
+		r.trace.Cause = origin.Cause{Type: MinSize, Name: in.name}
+	case brief && waitedForVolume(waits[0]):
+		r.trace.Cause = origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
+		r.trace.Links = append(r.trace.Links, schema.Link{
+			Time: schema.When(waits[0].Stalled.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: []schema.Evidence{waits[0].Stalled.Evidence()},
+			What: fmt.Sprintf("%s waited for a volume claim, not for a node", waits[0].Object.Key()),
+		})
+	case in.rhythm.holds(r.Time):
+	default:
+		r.trace.Cause = promptCause(r)
+		if brief && !r.trace.Cause.Known() {
+			r.trace.Cause = origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
+		}
+		r.pattern = r.trace.Cause.Known()
+	}
+}
+
+// promptCause blames a removal that displaces pods by its nature, if the scale-up
+// came at once. A drain's line lists its pods, so it is never blamed by time.
+func promptCause(r *rise) origin.Cause {
+	var cause origin.Cause
+	for _, removal := range r.after {
+		if r.Time.Sub(removal.Time) <= promptly && removal.Mode != schema.RemovalDrain {
+			cause = cmp.Or(origin.RemovalCause(removal), cause)
+		}
+	}
+	return cause
+}
+
+// briefWait is the longest that a pod is pending "only for seconds".
+const briefWait = 45 * time.Second
+
+func waitedForVolume(binding origin.Binding) bool {
+	return strings.Contains(strings.ToLower(binding.Stalled.Reason), "persistentvolumeclaim")
+}
+
+// settled gives the bindings of the triggering pods that went to an old node.
+func (c *cluster) settled(r *rise) []origin.Binding {
+	var settled []origin.Binding
+	for _, pod := range r.trace.Triggers {
+		binding, bound := c.BindingOf(pod, r.Time.Add(r.Slack))
+		isNew := slices.ContainsFunc(r.added, func(node *addedNode) bool { return node.name == binding.Node })
+		// With no record of the new node, only a binding too soon for it is surely to an old one.
+		if bound && !isNew && (len(r.added) >= r.growth() || binding.Time.Sub(r.Time) < fastestBoot) {
+			settled = append(settled, binding)
+		}
+	}
+	return settled
+}
+
+// fastestBoot is less than any cloud takes to bring a node.
+const fastestBoot = 15 * time.Second
+
+// workloadOf gives the workload that a pod belongs to.
+func (c *cluster) workloadOf(pod schema.Ref) schema.Ref { return c.WorkloadOf(c.OwnerOf(pod)) }
+
+func (c *cluster) has(source schema.Source) bool {
+	_, held := c.sources[source]
+	return held
+}
+
+// loggedUntil is the last time at which a scale-up would have been on record.
+func (c *cluster) loggedUntil() time.Time {
+	var until time.Time
+	for _, source := range autoscalerSources {
+		until = correlate.Later(until, c.sources[source].To)
+	}
+	return cmp.Or(until, c.sources[schema.SourceEvents].To)
+}
+
+var autoscalerSources = []schema.Source{schema.SourceAutoscaler, schema.SourceKarpenter, schema.SourceGKEAutoscaler}

@@ -1,0 +1,215 @@
+package flapping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/flapping/origin"
+	"backwake/schema"
+)
+
+// fixes ranks the remedies: remove the cause, let a passing need pass, keep the node.
+func (in *investigation) fixes() []schema.Fix {
+	root := *cmp.Or(first(in.rootWorkloads()), &schema.Ref{})
+	culprit := schema.ParseRef("", in.verdict.Name)
+	wait, keep := in.waitOut(), in.keepNode()
+	switch in.verdict.Type {
+	case origin.Descheduler:
+		return slices.Concat(in.spareFromDescheduler(root), wait, in.suspend(culprit), keep)
+	case origin.HPA:
+		return slices.Concat(wait, in.steadyHPA(culprit), keep)
+	case origin.Rollout:
+		return slices.Concat(wait, []schema.Fix{{
+			What:   "Roll " + culprit.Key() + " out without surge pods, if it can spare a replica.",
+			Change: patch("deployment", culprit, `{"spec":{"strategy":{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}}}}`),
+		}}, keep)
+	case origin.ScaleDown:
+		return slices.Concat(pin(root, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false"), in.lowerThreshold())
+	case origin.Consolidation:
+		return slices.Concat(keep, []schema.Fix{{
+			What:   "Consolidate only empty nodes.",
+			Change: patch("nodepool", schema.Ref{Name: in.name}, `{"spec":{"disruption":{"consolidationPolicy":"WhenEmpty"}}}`),
+		}}, pin(root, "karpenter.sh/do-not-disrupt", "true"))
+	case origin.Buffer:
+		return slices.Concat([]schema.Fix{{
+			What:   "Give " + culprit.Key() + " a fixed size, or a ladder with wide steps. Stop whatever sizes it by the cluster, then set the size.",
+			Change: fmt.Sprintf("kubectl -n %s scale deployment %s --replicas=N", correlate.Shell(culprit.Namespace), correlate.Shell(culprit.Name)),
+		}}, keep)
+	case origin.ZoneRebalance:
+		return []schema.Fix{{
+			What:   "Stop the rebalancing, or run one group per zone with --balance-similar-node-groups.",
+			Change: "aws autoscaling suspend-processes --scaling-processes AZRebalance --auto-scaling-group-name " + correlate.Shell(in.name),
+		}}
+	case SizeOwner:
+		return []schema.Fix{{
+			What:   "Leave the group's size to the autoscaler: take it out of what " + cmp.Or(in.verdict.Name, "the other owner") + " applies. In Terraform:",
+			Change: "lifecycle {\n  ignore_changes = [desired_capacity] # or node_count, or scaling_config[0].desired_size\n}",
+		}}
+	case origin.SpotReclaim:
+		return []schema.Fix{{What: "Allow more instance types and zones in " + in.name + ", or move " + cmp.Or(root.Key(), "its pods") + " to on-demand nodes."}}
+	case origin.NodeRotation, MinSize:
+		return nil
+	}
+	return slices.Concat(wait, keep)
+}
+
+// tunable says where this cluster's scaling is set. It bears on the wording of fixes only.
+func (in *investigation) tunable() schema.Source {
+	for _, source := range autoscalerSources {
+		if in.has(source) && source != schema.SourceAutoscaler {
+			return source
+		}
+	}
+	if len(in.cycles) == 0 || in.cycles[0].removal().Actor == schema.ActorKarpenter {
+		return schema.SourceKarpenter
+	}
+	return schema.SourceAutoscaler
+}
+
+// waitOut delays scale-ups until a need that passes by itself has passed.
+func (in *investigation) waitOut() []schema.Fix {
+	const step, longest = 30 * time.Second, 5 * time.Minute
+	waits := in.waits()
+	if len(waits) == 0 || median(waits) > longest || in.tunable() != schema.SourceAutoscaler {
+		return nil
+	}
+	delay := roundUp(min(slices.Max(waits), longest)*3/2, step)
+	var triggers []schema.Ref
+	for _, r := range in.told() {
+		triggers = append(triggers, each(r.trace.Triggers, in.workloadOf)...)
+	}
+	pending := byFrequency(triggers)[0]
+	change := fmt.Sprintf("--%s=%s%s", flagNewPodDelay, correlate.Duration(delay), in.now(flagNewPodDelay))
+	if annotate, ok := annotation(pending, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", correlate.Duration(delay)); ok {
+		change = annotate + "\n# or, for every pod, and before cluster-autoscaler 1.26: " + change
+	}
+	return []schema.Fix{{
+		What:   fmt.Sprintf("Make the autoscaler wait %s before it adds a node for pods of %s. They found room within %s.", correlate.Duration(delay), pending.Key(), correlate.Duration(slices.Max(waits))),
+		Change: change,
+	}}
+}
+
+// keepNode keeps an idle node until it is wanted again.
+func (in *investigation) keepNode() []schema.Fix {
+	const step = 5 * time.Minute
+	idle := median(slices.Concat(each(in.cycles, (*rise).gap), each(in.replacements, replacement.lived)))
+	switch in.tunable() {
+	case schema.SourceKarpenter:
+		after := correlate.Duration(roundUp(idle+2*step, step))
+		return []schema.Fix{{
+			What:   "Make Karpenter leave a node alone for " + after + " after its pods change.",
+			Change: patch("nodepool", schema.Ref{Name: in.name}, fmt.Sprintf(`{"spec":{"disruption":{"consolidateAfter":%q}}}`, after)),
+		}}
+	case schema.SourceGKEAutoscaler:
+		return []schema.Fix{{
+			What:   "Keep the node by raising the pool's minimum by one. You pay for it between runs.",
+			Change: "gcloud container node-pools update POOL --cluster CLUSTER --enable-autoscaling --min-nodes N",
+		}}
+	}
+	// The timer has to outlast both its present value and the gap that followed it.
+	unneeded := in.timer(flagUnneededTime, defaultUnneededTime)
+	if period := in.period(); period > 0 && period < unneeded {
+		unneeded = period - idle
+	}
+	return []schema.Fix{{
+		What:   "Keep the node until it is wanted again. That ends the flapping whatever the cause, but you pay for the idle node.",
+		Change: fmt.Sprintf("--%s=%s%s", flagUnneededTime, correlate.Duration(roundUp(unneeded+idle+time.Minute, step)), in.now(flagUnneededTime)),
+	}}
+}
+
+// now tells a flag's present value, if it was logged.
+func (c *cluster) now(flag string) string {
+	if value, logged := c.flags[flag]; logged {
+		return "   # now " + correlate.Shell(value)
+	}
+	return ""
+}
+
+func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {
+	var strategies []string
+	for _, r := range in.verdict.explained {
+		strategies = append(strategies, each(r.trace.Evictions, func(e schema.Eviction) string { return e.Strategy })...)
+	}
+	strategy := *cmp.Or(first(byFrequency(strategies)), new(""))
+	if strategy == "" || root.Namespace == "" {
+		return []schema.Fix{{
+			What:   "Stop the descheduler from evicting pods that fit on no other node. In its policy:",
+			Change: "pluginConfig:\n- name: DefaultEvictor\n  args:\n    nodeFit: true",
+		}}
+	}
+	field := "namespaces"
+	if strings.HasSuffix(strategy, "NodeUtilization") {
+		field = "evictableNamespaces"
+	}
+	return []schema.Fix{{
+		What:   fmt.Sprintf("Stop %s from evicting %s, since it finds the same pods to evict again and again. In the descheduler's policy:", strategy, root.Key()),
+		Change: fmt.Sprintf("pluginConfig:\n- name: %s\n  args:\n    %s:\n      exclude: [%s]", correlate.YAML(strategy), field, correlate.YAML(root.Namespace)),
+	}}
+}
+
+func (in *investigation) suspend(descheduler schema.Ref) []schema.Fix {
+	if schedule, found := in.culpritSchedule(); !found || schedule.Suspended || schedule.Deleted {
+		return nil
+	}
+	return []schema.Fix{{What: "To stop it at once, suspend the descheduler.", Change: patch("cronjob", descheduler, `{"spec":{"suspend":true}}`)}}
+}
+
+func (in *investigation) steadyHPA(hpa schema.Ref) []schema.Fix {
+	const step, least, most = 5 * time.Minute, 10 * time.Minute, time.Hour
+	window := min(max(roundUp(in.period(), step), least), most)
+	return []schema.Fix{{
+		What:   fmt.Sprintf("Make HPA %s keep its pods for %s after a peak.", hpa.Key(), correlate.Duration(window)),
+		Change: patch("hpa", hpa, fmt.Sprintf(`{"spec":{"behavior":{"scaleDown":{"stabilizationWindowSeconds":%.0f}}}}`, window.Seconds())),
+	}}
+}
+
+func (in *investigation) lowerThreshold() []schema.Fix {
+	const defaultThreshold, lower = 0.5, 0.6
+	threshold, err := strconv.ParseFloat(in.flags[flagThreshold], 64)
+	if err != nil {
+		threshold = defaultThreshold
+	}
+	return []schema.Fix{{
+		What:   "Drain only emptier nodes. Check too that the autoscaler has the cluster's minor version, or it misjudges what fits.",
+		Change: fmt.Sprintf("--%s=%.2g%s", flagThreshold, threshold*lower, in.now(flagThreshold)),
+	}}
+}
+
+// pin keeps the nodes of a workload's pods from being drained.
+func pin(workload schema.Ref, key, value string) []schema.Fix {
+	change, ok := annotation(workload, key, value)
+	if !ok {
+		return nil
+	}
+	return []schema.Fix{{What: "Keep the nodes of " + workload.Key() + " from being drained, since its pods fit nowhere else.", Change: change}}
+}
+
+// annotation gives the command that annotates a workload's pods, if its kind is known.
+func annotation(workload schema.Ref, key, value string) (string, bool) {
+	spec := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, key, value)
+	switch workload.Kind {
+	case "CronJob":
+		spec = `{"spec":{"jobTemplate":` + spec + "}}"
+	case "Deployment", "StatefulSet":
+	default:
+		return "", false
+	}
+	return patch(strings.ToLower(workload.Kind), workload, spec), true
+}
+
+func patch(resource string, object schema.Ref, body string) string {
+	command := "kubectl"
+	if object.Namespace != "" {
+		command += " -n " + correlate.Shell(object.Namespace)
+	}
+	return fmt.Sprintf("%s patch %s %s --type merge -p %s", command, resource, correlate.Shell(object.Name), correlate.Shell(body))
+}
+
+func roundUp(d, step time.Duration) time.Duration {
+	return max(step, (d + step - 1).Truncate(step))
+}

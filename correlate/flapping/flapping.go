@@ -1,0 +1,192 @@
+// Package flapping explains node groups whose nodes are removed and then needed
+// again. It reads the same actions whichever autoscaler made them.
+//
+// It works in two steps, so that a caller loads evidence only around the
+// scale-ups that matter: Find pairs removals with scale-ups, and Explain follows
+// each of those back to its cause.
+package flapping
+
+import (
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/flapping/origin"
+	"backwake/schema"
+)
+
+// The causes that show in the scale-ups themselves. Package origin has those
+// that pods can be followed back to.
+const (
+	// Schedule is something clock-aligned whose source is not seen.
+	Schedule schema.CauseType = "schedule"
+	// BriefPending is pods that only had to wait a moment for an old node.
+	BriefPending schema.CauseType = "brief-pending"
+	// SizeOwner is something besides the autoscaler that sets the group's size.
+	SizeOwner schema.CauseType = "size-owner"
+	// MinSize is the autoscaler restoring a group's minimum.
+	MinSize schema.CauseType = "min-size"
+)
+
+// History is what happened to one cluster's nodes. Every list is in order of time.
+type History struct {
+	// Selected holds the scale-ups to report on; a zero end is open. The lists
+	// reach at least two cycle windows further back, and one further on.
+	Selected schema.Span
+	// CycleWindow is how soon after a removal a scale-up makes a cycle.
+	CycleWindow time.Duration
+	ScaleUps    []schema.ScaleUp
+	Removals    []schema.NodeRemoval
+	// Facts are of the kinds in NodeFacts.
+	Facts []schema.Fact
+}
+
+// NodeFacts are the kinds of fact that a History holds.
+func NodeFacts() []schema.FactKind {
+	return []schema.FactKind{schema.FactNodeAdded, schema.FactNodeReady, schema.FactGroupResized}
+}
+
+// Evidence is what is known around the scale-ups. Every list is in order of time.
+type Evidence struct {
+	Runs        []schema.DeschedulerRun
+	Evictions   []schema.Eviction
+	Preemptions []schema.Preemption
+	// Facts are those that package origin reads, the bindings to the added
+	// nodes, and the autoscaler's flags.
+	Facts []schema.Fact
+	// Objects are of the kinds in ObjectKinds.
+	Objects []schema.Object
+	// Placeholders are further parts of names that mark placeholder pods.
+	Placeholders []string
+	// Sources gives the times that each source covers.
+	Sources map[schema.Source]schema.Span
+}
+
+// ObjectKinds are the kinds of object that Evidence holds.
+func ObjectKinds() []string {
+	return []string{"CronJob", "Deployment", "StatefulSet", "PriorityClass"}
+}
+
+// Flaps is the cycles in a history, before they are explained.
+type Flaps struct {
+	history History
+	groups  []*group
+}
+
+// group is one node group's cycles.
+type group struct {
+	name string
+	// scaleUps counts all of the group's, in a cycle or not.
+	scaleUps int
+	cycles   []*rise
+	// rises are the cycles and the scale-ups that led into them.
+	rises        []*rise
+	replacements []replacement
+	// shrinks counts the times that the group got smaller with no removal on record.
+	shrinks int
+}
+
+// rise is a scale-up and what came of it.
+type rise struct {
+	schema.ScaleUp
+	// after holds the removals that it undid; it is a cycle if there are any.
+	after []schema.NodeRemoval
+	added []*addedNode
+	trace origin.Trace
+	// pattern means that no pod links the trace's cause to the scale-up.
+	pattern bool
+}
+
+// Find pairs removals with the scale-ups that undid them.
+func Find(history History) Flaps {
+	history.Removals = slices.DeleteFunc(slices.Clone(history.Removals), func(r schema.NodeRemoval) bool {
+		return r.Outcome == schema.OutcomeFailed || r.Time.IsZero()
+	})
+	var rises []*rise
+	for _, up := range history.ScaleUps {
+		if up.Outcome != schema.OutcomeFailed && !up.Time.IsZero() {
+			rises = append(rises, &rise{ScaleUp: up})
+		}
+	}
+	assignNodes(rises, history)
+	pair(rises, history)
+
+	flaps := Flaps{history: history}
+	for _, ofGroup := range correlate.GroupBy(rises, (*rise).groupName) {
+		flaps.groups = append(flaps.groups, newGroup(ofGroup, history))
+	}
+	return flaps
+}
+
+func newGroup(rises []*rise, history History) *group {
+	g := &group{name: rises[0].groupName()}
+	for i, r := range rises {
+		g.replacements = append(g.replacements, replacedAgain(r, history)...)
+		if !history.selects(r.Time) || r.Reason == schema.ScaleUpForReplacement {
+			continue
+		}
+		g.scaleUps++
+		switch {
+		case len(r.after) > 0:
+			g.cycles, g.rises = append(g.cycles, r), append(g.rises, r)
+		case i+1 < len(rises) && len(rises[i+1].after) > 0 && rises[i+1].removal().Time.Sub(r.Time) <= history.CycleWindow:
+			g.rises = append(g.rises, r)
+		}
+		if i > 0 && len(r.after) == 0 && r.Time.Sub(rises[i-1].Time) <= history.CycleWindow && shrinkage(rises[i-1], r) > 0 {
+			g.shrinks++
+		}
+	}
+	return g
+}
+
+func (h History) selects(t time.Time) bool {
+	return !t.Before(h.Selected.From) && (h.Selected.To.IsZero() || !t.After(h.Selected.To))
+}
+
+func (g *group) flaps() bool { return len(g.cycles)+len(g.replacements) > 0 }
+
+// Wanted says which evidence Explain can use.
+type Wanted struct {
+	// Around holds the times just before and after the scale-ups. It is empty
+	// if there is nothing to explain.
+	Around []schema.Span
+	// Pods triggered them, and Nodes are those that they added.
+	Pods  []schema.Ref
+	Nodes []string
+}
+
+// settleTime is how long after a scale-up its pods are watched for a node.
+const settleTime = 5 * time.Minute
+
+// Wanted says which evidence to load.
+func (f Flaps) Wanted() Wanted {
+	var wanted Wanted
+	for _, g := range f.groups {
+		if len(g.cycles) == 0 {
+			continue
+		}
+		for _, r := range g.rises {
+			wanted.Around = append(wanted.Around, schema.Span{From: r.Time.Add(-origin.Lookback), To: r.Time.Add(r.Slack + settleTime)})
+			for _, pod := range r.Pods {
+				wanted.Pods = append(wanted.Pods, schema.ParseRef("Pod", pod))
+			}
+			for _, node := range r.added {
+				wanted.Nodes = append(wanted.Nodes, node.name)
+			}
+		}
+	}
+	return wanted
+}
+
+// Explain gives one incident for each group that flaps.
+func (f Flaps) Explain(evidence Evidence) correlate.Findings {
+	cluster := newCluster(f.history, evidence)
+	var findings correlate.Findings
+	for _, g := range f.groups {
+		if g.flaps() {
+			findings.Incidents = append(findings.Incidents, cluster.investigate(g).incident())
+		}
+	}
+	findings.Checked, findings.Missing = f.checked(), f.missing()
+	return findings
+}

@@ -1,0 +1,90 @@
+package flapping
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"backwake/correlate"
+	"backwake/schema"
+)
+
+const (
+	collectEvents  = "kubectl get events -A -o json > events.json"
+	collectObjects = "kubectl get cronjobs,jobs,deployments,replicasets,hpa,pods,priorityclasses -A -o json > objects.json"
+	// Pods are found by a part of their name, since releases are named freely.
+	collectLogs = `kubectl get pods -A --no-headers | awk '$2 ~ /cluster-autoscaler|descheduler|karpenter/ {print $1, $2}' |` + "\n" +
+		`  while read -r ns pod; do kubectl logs -n "$ns" "$pod" --all-containers > "$pod.log"; done`
+)
+
+func collect(commands ...string) string {
+	return strings.Join(slices.Concat([]string{"mkdir -p evidence && cd evidence"}, commands, []string{"backwake explain ."}), "\n")
+}
+
+// missing gives the commands that would settle a cause that is not proven.
+func (in *investigation) missing() []schema.Missing {
+	if in.verdict.confidence == schema.Proven {
+		return nil
+	}
+	goal := "prove the cause"
+	if len(in.verdict.explained) == 0 {
+		goal = "find the cause"
+	}
+	missing := []schema.Missing{{
+		What:    fmt.Sprintf("To %s, collect events, objects and whole logs within an hour of a scale-up (events expire).", goal),
+		Command: collect(collectEvents, collectObjects, collectLogs),
+	}}
+	if in.has(schema.SourceEvents) && !in.has(schema.SourceAudit) {
+		missing = append(missing, schema.Missing{
+			What:    "A list of events folds repeats and drops some. Watch them through a cycle or two, or add the API server's audit log.",
+			Command: "kubectl get events -A -o json --watch > events-watch.json",
+		})
+	}
+	unsigned := func(r *rise) bool { return r.removal().Mode == "" }
+	if count(in.cycles, unsigned)*2 > len(in.cycles) && in.has(schema.SourceAutoscaler) {
+		missing = append(missing, cloudActivity(in.name))
+	}
+	return missing
+}
+
+func cloudActivity(group string) schema.Missing {
+	return schema.Missing{
+		What:    "If the autoscaler's log is whole, something else removed nodes of " + group + ". The cloud's own log says what; on AWS:",
+		Command: "aws cloudtrail lookup-events --lookup-attributes AttributeKey=EventSource,AttributeValue=autoscaling.amazonaws.com > cloudtrail.json",
+	}
+}
+
+// missing asks for what shows who shrank a group that no removal did.
+func (f Flaps) missing() []schema.Missing {
+	var missing []schema.Missing
+	for _, g := range f.groups {
+		if g.shrinks > 1 {
+			missing = append(missing, cloudActivity(g.name))
+		}
+	}
+	return missing
+}
+
+// checked says what was looked at, and what was found of it.
+func (f Flaps) checked() []string {
+	ups := count(f.history.ScaleUps, func(up schema.ScaleUp) bool { return f.history.selects(up.Time) })
+	removals := count(f.history.Removals, func(removal schema.NodeRemoval) bool { return f.history.selects(removal.Time) })
+	looked := fmt.Sprintf("Node flapping: %s and %s", correlate.Count(ups, "scale-up"), correlate.Count(removals, "node removal"))
+	cycles := 0
+	var checked []string
+	for _, g := range f.groups {
+		cycles += len(g.cycles)
+		if g.shrinks > 1 {
+			checked = append(checked, fmt.Sprintf("Node flapping: %s was smaller at a scale-up than the last one had left it %s, with no removal on record.", g.name, times(g.shrinks)))
+		}
+	}
+	switch {
+	case ups+removals == 0:
+		looked = "Node flapping: no node group was scaled up and no node was removed."
+	case cycles == 0:
+		looked += fmt.Sprintf("; no removal was followed by a scale-up of its group within %s.", correlate.Duration(f.history.CycleWindow))
+	default:
+		looked += fmt.Sprintf(", which make %s.", correlate.Count(cycles, "cycle"))
+	}
+	return append([]string{looked}, checked...)
+}

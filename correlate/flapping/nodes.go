@@ -1,0 +1,140 @@
+package flapping
+
+import (
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+)
+
+// provisionTime is how long a node may take to join: the autoscaler's own limit.
+const provisionTime = 15 * time.Minute
+
+// addedNode is a node that joined after a scale-up.
+type addedNode struct {
+	name   string
+	joined schema.Fact
+	// ready is zero, and removal nil, where no record tells of it.
+	ready   time.Time
+	removal *schema.NodeRemoval
+	use     use
+}
+
+// use says what ran on a node.
+type use int
+
+const (
+	useUnknown use = iota
+	// useNone is nothing but DaemonSet pods and placeholders.
+	useNone
+	useReal
+)
+
+// assignNodes gives each node that joins to the latest scale-up that still lacks
+// one. No autoscaler's log names the node that a scale-up brought.
+func assignNodes(rises []*rise, history History) {
+	removals := map[string][]*schema.NodeRemoval{}
+	for i, removal := range history.Removals {
+		removals[removal.Node] = append(removals[removal.Node], &history.Removals[i])
+	}
+	groups := map[string]string{}
+	for _, fact := range history.Facts {
+		if fact.Group != "" {
+			groups[fact.Node] = fact.Group
+		}
+	}
+	nodes := map[string]*addedNode{}
+	for _, fact := range history.Facts {
+		node := nodes[fact.Node]
+		switch {
+		case fact.Kind == schema.FactNodeReady && node != nil && node.ready.IsZero():
+			node.ready = fact.Time
+		// A controller that restarts announces the old nodes again.
+		case fact.Kind == schema.FactNodeAdded && (node == nil || node.removal != nil && fact.Time.Sub(node.removal.Time) > time.Minute):
+			node = &addedNode{name: fact.Node, joined: fact}
+			nodes[fact.Node] = node
+			if i := slices.IndexFunc(removals[fact.Node], func(r *schema.NodeRemoval) bool { return r.Time.After(fact.Time) }); i >= 0 {
+				node.removal = removals[fact.Node][i]
+			}
+			assignNode(node, groups[fact.Node], rises)
+		}
+	}
+}
+
+func assignNode(node *addedNode, group string, rises []*rise) {
+	joined := node.joined
+	if group == "" && node.removal != nil {
+		group = node.removal.NodeGroup
+	}
+	span := schema.Span{From: joined.Time.Add(-provisionTime), To: joined.Time.Add(joined.Slack + correlate.Disorder)}
+	for _, r := range slices.Backward(correlate.Between(rises, riseTime, span)) {
+		if sameGroup(r.NodeGroup, group) && len(r.added) < r.growth() {
+			r.added = append(r.added, node)
+			return
+		}
+	}
+}
+
+// growth is how many nodes a scale-up asked for, or one if it does not say.
+func (r *rise) growth() int {
+	if r.FromSize == nil || r.ToSize == nil {
+		return 1
+	}
+	return int(*r.ToSize - *r.FromSize)
+}
+
+// useOf says what ran on a node. Its having had no real pod is known only if
+// the records tell of bindings at that time.
+func (c *cluster) useOf(node *addedNode, r *rise) use {
+	life := schema.Span{From: node.joined.Time.Add(-correlate.Disorder), To: r.Time.Add(c.history.CycleWindow)}
+	if node.removal != nil {
+		life.To = node.removal.Time
+	}
+	bindings := correlate.Between(c.bindings[node.name], factTime, life)
+	for _, binding := range bindings {
+		if !c.isFixture(binding, node) {
+			return useReal
+		}
+	}
+	if node.removal == nil || len(bindings) == 0 && len(c.settled(r)) == 0 {
+		return useUnknown
+	}
+	if slices.ContainsFunc(node.removal.Pods, func(pod string) bool {
+		return !c.IsPlaceholder(c.OwnerOf(schema.ParseRef("Pod", pod)))
+	}) {
+		return useReal
+	}
+	return useNone
+}
+
+// isFixture reports whether a pod is a placeholder or a DaemonSet's. Where no
+// record gives its owner's kind, a DaemonSet's is bound as the node joins,
+// before any other pod can be.
+func (c *cluster) isFixture(binding schema.Fact, node *addedNode) bool {
+	const atOnce = 10 * time.Second
+	owner := c.OwnerOf(binding.Object)
+	return owner.Kind == "DaemonSet" || c.IsPlaceholder(owner) || owner.Kind == "" && binding.Time.Sub(node.joined.Time) <= atOnce
+}
+
+// replacement is a node that came as a replacement and was soon replaced itself.
+type replacement struct {
+	up   schema.ScaleUp
+	node *addedNode
+}
+
+func replacedAgain(r *rise, history History) []replacement {
+	var found []replacement
+	for _, node := range r.added {
+		gone := node.removal
+		if r.Reason == schema.ScaleUpForReplacement && gone != nil && gone.Replaced && gone.Mode == schema.RemovalConsolidation &&
+			gone.Time.Sub(node.joined.Time) <= history.CycleWindow && history.selects(gone.Time) {
+			found = append(found, replacement{r.ScaleUp, node})
+		}
+	}
+	return found
+}
+
+func (r replacement) lived() time.Duration { return r.node.removal.Time.Sub(r.node.joined.Time) }
+
+func factTime(f schema.Fact) time.Time { return f.Time }

@@ -1,0 +1,215 @@
+package origin
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+)
+
+// credit is a reason for an owner to make pods.
+type credit struct {
+	// when holds the times at which the owner can have learnt of it.
+	when schema.Span
+	// pods is how many it accounts for, or 0 if no record says.
+	pods int
+	// cause is zero if it is not known, and for a preemption.
+	cause Cause
+	// lost is the pod that went, if one did.
+	lost       string
+	eviction   *schema.Eviction
+	preemption *schema.Preemption
+	// links tell of it, but for a lost pod, whose links tell of all together.
+	links []schema.Link
+	// verb completes "… 3 pods of shop/web" for a lost pod.
+	verb     string
+	evidence []schema.Evidence
+}
+
+// ledger is the credits of one owner or workload, in order of time.
+type ledger struct {
+	credits []credit
+	// widest is the longest of their spans.
+	widest time.Duration
+}
+
+func (t *Tracer) credit(owner string, c credit) {
+	l := t.credits[owner]
+	if l == nil {
+		l = &ledger{}
+		t.credits[owner] = l
+	}
+	if c.lost == "" && c.cause.Known() {
+		t.stirrings = append(t.stirrings, stirring{c.when.From, c.cause})
+	}
+	l.credits = append(l.credits, c)
+	l.widest = max(l.widest, c.when.To.Sub(c.when.From))
+}
+
+func (l *ledger) sort() {
+	slices.SortStableFunc(l.credits, func(a, b credit) int { return a.when.From.Compare(b.when.From) })
+}
+
+func (l *ledger) during(span schema.Span) []credit {
+	if l == nil {
+		return nil
+	}
+	var found []credit
+	reach := schema.Span{From: span.From.Add(-l.widest), To: span.To}
+	for _, c := range correlate.Between(l.credits, func(c credit) time.Time { return c.when.From }, reach) {
+		if !c.when.To.Before(span.From) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+const (
+	// drainTime is how long after a removal is logged its pods may be evicted.
+	drainTime = 2 * time.Minute
+	// jobBackoff is how long a Job may wait before it replaces a pod.
+	jobBackoff = 45 * time.Second
+	// defaultGrace is how long a pod has to stop unless its spec says otherwise.
+	defaultGrace = 30 * time.Second
+)
+
+// creditLosses credits each lost pod once, by the record that says most of it.
+func (t *Tracer) creditLosses() {
+	gone := map[string][]time.Time{}
+	lose := func(pod schema.Ref, action schema.Action, c credit) {
+		near := func(at time.Time) bool { return action.Time.Sub(at).Abs() <= drainTime }
+		// A drain's line gives no namespace, so pods are told apart by name.
+		if pod.Name == "" || slices.ContainsFunc(gone[pod.Name], near) && t.pods.ownerOf(pod).Kind != "StatefulSet" {
+			return
+		}
+		gone[pod.Name] = append(gone[pod.Name], action.Time)
+		owner := t.pods.ownerOf(pod)
+		c.pods, c.lost, c.evidence = 1, pod.Name, action.Evidence
+		c.when = schema.Span{From: action.Time, To: action.Time.Add(action.Slack + t.replacementDelay(owner))}
+		t.credit(owner.Key(), c)
+	}
+	for i := range t.Evictions {
+		eviction := &t.Evictions[i]
+		lose(podRef(eviction.Namespace, eviction.Pod), eviction.Action, t.evictionCredit(eviction))
+	}
+	for i := range t.Preemptions {
+		preemption := &t.Preemptions[i]
+		lose(podRef(preemption.Namespace, preemption.Pod), preemption.Action, credit{preemption: preemption})
+	}
+	for _, removal := range t.Removals {
+		drain := removal.Action
+		drain.Slack += drainTime
+		for _, pod := range removal.Pods {
+			lose(schema.ParseRef("Pod", pod), drain, credit{cause: RemovalCause(removal), verb: "Removing " + removal.Node + " displaced"})
+		}
+	}
+	for _, fact := range t.Facts {
+		if fact.Kind == schema.FactPodDeleted && !scaledAway(fact) {
+			c := credit{verb: cmp.Or(fact.Actor, "Something") + " deleted"}
+			if removal, found := t.removalOf(fact.Node, fact.Time); found {
+				c.cause, c.verb = RemovalCause(removal), "Removing "+removal.Node+" displaced"
+			}
+			lose(fact.Object, schema.Action{Time: fact.Time, Slack: fact.Slack, Evidence: []schema.Evidence{fact.Evidence()}}, c)
+		}
+	}
+}
+
+// scaledAway reports whether the pod's own controller deleted it, and so wants no other.
+func scaledAway(deletion schema.Fact) bool {
+	switch schema.DeletionCause(deletion.Reason) {
+	case schema.DeletedByScaleDown, schema.DeletedByRollout, schema.DeletedWithOwner, schema.DeletedWithNamespace:
+		return true
+	case schema.DeletedByOwner, "":
+		return deletion.Related.Kind != "StatefulSet"
+	}
+	return false
+}
+
+// replacementDelay is how much longer than a ReplicaSet an owner takes to replace a pod.
+func (t *Tracer) replacementDelay(owner schema.Ref) time.Duration {
+	switch owner.Kind {
+	case "ReplicaSet":
+		return 0
+	case "Job":
+		return jobBackoff
+	}
+	// A StatefulSet waits until the name is free.
+	if traits, _ := t.Traits(owner); traits.GraceSeconds != nil {
+		return min(time.Duration(*traits.GraceSeconds)*time.Second, Lookback)
+	}
+	return defaultGrace
+}
+
+func (t *Tracer) evictionCredit(eviction *schema.Eviction) credit {
+	c := credit{eviction: eviction}
+	removal, drained := t.removalOf(eviction.Node, eviction.Time)
+	switch eviction.Actor {
+	case schema.ActorDescheduler:
+		c.cause, c.verb = Cause{Descheduler, t.DeschedulerOf(*eviction)}, "The descheduler evicted"
+		return c
+	case schema.ActorAutoscaler:
+		c.cause, c.verb = Cause{ScaleDown, schema.ActorAutoscaler}, "The autoscaler evicted"
+	case schema.ActorKarpenter:
+		c.verb = "Karpenter evicted"
+		if !drained {
+			removal, drained = t.soleDrain(*eviction)
+		}
+	case "":
+		c.verb = "Something evicted"
+	default:
+		c.cause, c.verb = Cause{Eviction, eviction.Actor}, eviction.Actor+" evicted"
+	}
+	if drained {
+		c.cause, c.verb = cmp.Or(RemovalCause(removal), c.cause), "Removing "+removal.Node+" displaced"
+	}
+	return c
+}
+
+// removalOf finds the removal that a node was undergoing at a time.
+func (t *Tracer) removalOf(node string, at time.Time) (schema.NodeRemoval, bool) {
+	for _, removal := range slices.Backward(t.removed[node]) {
+		if since := at.Sub(removal.Time); node != "" && since >= -removal.Slack-coarse && since <= Lookback {
+			return removal, true
+		}
+	}
+	return schema.NodeRemoval{}, false
+}
+
+// soleDrain finds the removal behind an eviction that names no node, if every
+// removal under way was for the same reason.
+func (t *Tracer) soleDrain(eviction schema.Eviction) (sole schema.NodeRemoval, found bool) {
+	span := schema.Span{From: eviction.Time.Add(-drainTime), To: eviction.Time.Add(eviction.Slack + correlate.Disorder)}
+	for _, removal := range correlate.Between(t.Removals, func(r schema.NodeRemoval) time.Time { return r.Time }, span) {
+		switch {
+		case removal.Mode == schema.RemovalEmpty:
+		case found && removal.Mode != sole.Mode:
+			return schema.NodeRemoval{}, false
+		default:
+			sole, found = removal, true
+		}
+	}
+	return sole, found
+}
+
+// RemovalCause is the culprit for the pods that a removal displaced.
+func RemovalCause(removal schema.NodeRemoval) Cause {
+	switch removal.Mode {
+	case schema.RemovalDrain:
+		return Cause{ScaleDown, cmp.Or(removal.Actor, schema.ActorAutoscaler)}
+	case schema.RemovalConsolidation:
+		return Cause{Consolidation, cmp.Or(removal.Actor, schema.ActorKarpenter)}
+	case schema.RemovalDrift, schema.RemovalExpiration:
+		return Cause{NodeRotation, string(removal.Mode)}
+	case schema.RemovalInterruption:
+		return Cause{Type: SpotReclaim}
+	case schema.RemovalRebalance:
+		return Cause{Type: ZoneRebalance}
+	}
+	return Cause{}
+}
+
+func podRef(namespace, name string) schema.Ref {
+	return schema.Ref{Kind: "Pod", Namespace: namespace, Name: name}
+}

@@ -1,0 +1,56 @@
+package queries
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"backwake/schema"
+)
+
+// FirstFacts reads facts as Facts does, but keeps only the first in every five
+// minutes of those that a source repeats about a pod while it is pending.
+func (r *Reader) FirstFacts(ctx context.Context, window Window, filter FactFilter) ([]schema.Fact, error) {
+	var where conditions
+	where.among("node", filter.Nodes)
+	where.namedLike(filter.NamePrefixes)
+	window = where.around(window, filter.Around)
+	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
+	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
+		ORDER BY time, kind, namespace, name, node, source, text, origin
+		LIMIT 1 BY kind, namespace, name, uid, related_name, node, source, actor, to_size,
+		           if(kind IN ('%s', '%s'), toDateTime64(toStartOfFiveMinutes(time), 9, 'UTC'), time)`,
+		WindowCall, &where, schema.FactPodPending, schema.FactPodNominated)
+	facts, err := r.SelectFacts(ctx, query, window.Args(where.args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("read facts: %w", err)
+	}
+	return facts, nil
+}
+
+// LatestSettings reads the last fact of each kind, object and key, such as each
+// of the autoscaler's flags.
+func (r *Reader) LatestSettings(ctx context.Context, window Window, kinds []schema.FactKind) ([]schema.Fact, error) {
+	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s)
+		WHERE source NOT IN ('%s', '%s')
+		ORDER BY time DESC, kind, namespace, name, key, reason, related_name LIMIT 1 BY kind, namespace, name, key`,
+		WindowCall, schema.SourceScheduler, schema.SourceControllerManager)
+	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("kinds", texts(kinds)))...)
+	if err != nil {
+		return nil, fmt.Errorf("read settings: %w", err)
+	}
+	return facts, nil
+}
+
+// LatestSpecs reads the last few sightings of each object of some kinds, but for
+// writes of their status: enough to know how they were left.
+func (r *Reader) LatestSpecs(ctx context.Context, window Window, kinds []string) ([]schema.Object, error) {
+	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %s) WHERE subresource = ''
+		ORDER BY time DESC, kind, namespace, name, change, actor, body LIMIT 3 BY kind, namespace, name, change`, WindowCall)
+	objects, err := r.SelectObjects(ctx, query, window.Args(clickhouse.Named("kinds", kinds))...)
+	if err != nil {
+		return nil, fmt.Errorf("read objects: %w", err)
+	}
+	return objects, nil
+}
