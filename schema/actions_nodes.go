@@ -19,6 +19,8 @@ type ScaleUp struct {
 	Outcome    Outcome       `ch:"outcome"`
 	// FinishedAt is when the outcome became known.
 	FinishedAt *time.Time `ch:"finished_at"`
+	// Error is what the records say of a failure.
+	Error string `ch:"error"`
 }
 
 // NodeRemoval is a row of the node_removals view.
@@ -32,6 +34,20 @@ type NodeRemoval struct {
 	Replaced bool    `ch:"replaced"`
 	Actor    string  `ch:"actor"`
 	Outcome  Outcome `ch:"outcome"`
+}
+
+// RemovalBlocker is a row of the removal_blockers view: one reason holding one
+// node from Time to Until.
+type RemovalBlocker struct {
+	Action
+	Node      string  `ch:"node"`
+	NodeGroup string  `ch:"node_group"`
+	Reason    Blocker `ch:"reason"`
+	// Pod is as the record names it: "namespace/name" or a bare name.
+	Pod       string    `ch:"pod"`
+	Namespace string    `ch:"namespace"`
+	Until     time.Time `ch:"until"`
+	Actor     string    `ch:"actor"`
 }
 
 // DeschedulerRun is a row of the descheduler_runs view.
