@@ -1,0 +1,8 @@
+-- One row per pod that the scheduler deleted to make room.
+--
+--   workload    as in evictions
+--   preemptor   the pod that took its place, as namespace/name; the audit log alone does not say
+SELECT cluster, time, slack, nullIf(pod_namespace, '') AS namespace, pod, nullIf(pod_workload, '') AS workload,
+       nullIf(pod_node, '') AS node, nullIf(other, '') AS preemptor, cited
+FROM pod_disruptions_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+WHERE kind = 'preemption'

@@ -1,0 +1,37 @@
+package queries
+
+import (
+	"context"
+
+	"backwake/schema"
+)
+
+// ScaleUps reads the scale_ups view.
+func (r *Reader) ScaleUps(ctx context.Context, window Window) ([]schema.ScaleUp, error) {
+	return Actions[schema.ScaleUp](ctx, r, "scale_ups", window)
+}
+
+// NodeRemovals reads the node_removals view.
+func (r *Reader) NodeRemovals(ctx context.Context, window Window) ([]schema.NodeRemoval, error) {
+	return Actions[schema.NodeRemoval](ctx, r, "node_removals", window)
+}
+
+// RemovalBlockers reads the removal_blockers view: every span that reaches into the window.
+func (r *Reader) RemovalBlockers(ctx context.Context, window Window) ([]schema.RemovalBlocker, error) {
+	return Actions[schema.RemovalBlocker](ctx, r, "removal_blockers", window)
+}
+
+// DeschedulerRuns reads the descheduler_runs view.
+func (r *Reader) DeschedulerRuns(ctx context.Context, window Window) ([]schema.DeschedulerRun, error) {
+	return Actions[schema.DeschedulerRun](ctx, r, "descheduler_runs", window)
+}
+
+// Evictions reads the evictions view.
+func (r *Reader) Evictions(ctx context.Context, window Window) ([]schema.Eviction, error) {
+	return Actions[schema.Eviction](ctx, r, "evictions", window)
+}
+
+// Preemptions reads the preemptions view.
+func (r *Reader) Preemptions(ctx context.Context, window Window) ([]schema.Preemption, error) {
+	return Actions[schema.Preemption](ctx, r, "preemptions", window)
+}

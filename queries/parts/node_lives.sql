@@ -1,0 +1,29 @@
+-- One row per time that a node's name was in use, with the clues to its group.
+--
+--   after   when the name was last given up
+--   label   its pool, as a label or an autoscaler names it
+--   adder   the group whose scale-up added it: the only one that grew in the 15 minutes before, and by enough
+--           for all the nodes that appeared, since a controller that restarts reports every node as new
+SELECT life.cluster AS cluster, node, after, label,
+       if(toFloat64(added_at) - toFloat64(grown.at) <= 900 AND toFloat64(added_at) - rival_at > 900
+              AND count() OVER (PARTITION BY life.cluster, grown.at) <= requested, grown.group_name, '') AS adder
+FROM (
+    SELECT cluster, node, after, argMaxIf(group_name, (time, group_name), group_name != '') AS label,
+           addSeconds(minIf(time, kind = 'node-added'), 3) AS added_at
+    FROM (
+        SELECT cluster, kind, time, node, group_name,
+               maxIf(time, kind = 'node-gone') OVER (PARTITION BY cluster, node ORDER BY time, kind, group_name ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after
+        FROM facts_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = '1970-01-01', until = {until:DateTime64(9)})
+    )
+    GROUP BY cluster, node, after
+) AS life
+ASOF LEFT JOIN (
+    SELECT cluster, at, group_name, requested, maxIf(toFloat64(previous.1), previous.2 != group_name) OVER (PARTITION BY cluster ORDER BY at) AS rival_at
+    FROM (
+        SELECT cluster, time AS at, group_name,
+               ifNull(max(to_size - from_size) OVER (PARTITION BY cluster, group_name, to_size), 1) AS requested,
+               lagInFrame((time, group_name)) OVER (PARTITION BY cluster ORDER BY time, group_name) AS previous
+        FROM facts_in(kinds = ['scale-up'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
+        WHERE format != 'cloud' OR source = 'gke-autoscaler'
+    )
+) AS grown ON life.cluster = grown.cluster AND life.added_at >= grown.at
