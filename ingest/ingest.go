@@ -3,7 +3,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -33,6 +32,8 @@ type Options struct {
 	CapturedAt time.Time
 	// Stdin is read for the path "-".
 	Stdin io.Reader
+	// Store is the store's folder, which is not read if it is inside another.
+	Store string
 	// Progress is told how many bytes of text are stored, and of how many.
 	// Calls do not overlap.
 	Progress func(done, total int64)
@@ -40,6 +41,30 @@ type Options struct {
 
 // Import reads the paths into the sink. An input that cannot be read is listed
 // in the result and the others go on; the error is the sink's or the context's.
-func Import(_ context.Context, _ Sink, _ []string, _ Options) (Result, error) {
-	return Result{}, errors.ErrUnsupported
+//
+// It reads each file twice. A row's key holds a hash of its whole file, and its
+// time depends on the other files, so a quick survey of them all comes first.
+func Import(ctx context.Context, sink Sink, paths []string, options Options) (Result, error) {
+	found := find(paths, options)
+	defer found.close()
+	if err := surveyAll(ctx, found.sources, options); err != nil {
+		return Result{}, err
+	}
+	stored, err := sink.Inputs(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	readings := plan(found.sources, stored, options)
+	if err := load(ctx, sink, found.sources, readings, options); err != nil {
+		return Result{}, err
+	}
+	result := summarize(found, time.Now().UTC())
+	if len(result.Inputs) == 0 {
+		return result, nil
+	}
+	inputs := make([]schema.Input, len(result.Inputs))
+	for i, held := range result.Inputs {
+		inputs[i] = held.Input
+	}
+	return result, sink.Commit(ctx, inputs)
 }

@@ -1,0 +1,56 @@
+package ingest
+
+import (
+	"unsafe"
+
+	"backwake/parsers"
+	"backwake/parsers/emit"
+	"backwake/parsers/frame"
+	"backwake/schema"
+)
+
+// chunk is the frames of one batch, from one file or many.
+type chunk struct {
+	// text holds the frames' text, which the rows then alias.
+	text   []byte
+	bytes  int
+	frames []frame.Frame
+	runs   []run
+}
+
+// run is the frames of a chunk that are from one file.
+type run struct {
+	reading *reading
+	end     int
+}
+
+// add copies a frame into the chunk.
+func (c *chunk) add(of *reading, next frame.Frame) {
+	c.bytes += len(next.Text)
+	start := len(c.text)
+	c.text = append(c.text, next.Text...)
+	next.Text = unsafe.String(unsafe.SliceData(c.text[start:]), len(next.Text))
+	c.frames = append(c.frames, next)
+	if len(c.runs) == 0 || c.runs[len(c.runs)-1].reading != of {
+		c.runs = append(c.runs, run{reading: of})
+	}
+	c.runs[len(c.runs)-1].end = len(c.frames)
+}
+
+func (c *chunk) reset() { *c = chunk{text: c.text[:0], frames: c.frames[:0], runs: c.runs[:0]} }
+
+// parse adds the chunk's rows to out, which the parser also writes to.
+func (c *chunk) parse(parser *parsers.Parser, out *emit.Output) {
+	start := 0
+	for _, run := range c.runs {
+		r, calendar := run.reading, run.reading.choice.Calendar
+		parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.writers}
+		records, rejects := len(out.Batch.Records), len(out.Batch.Rejects)
+		for _, next := range c.frames[start:run.end] {
+			out.Next = schema.Position{Input: r.id, Line: next.Line, Item: next.Item}
+			parser.Parse(next)
+		}
+		r.count(out.Batch.Records[records:], out.Batch.Rejects[rejects:], calendar.Used)
+		start = run.end
+	}
+}

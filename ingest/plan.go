@@ -1,0 +1,91 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"backwake/parsers"
+	"backwake/parsers/clock"
+	"backwake/schema"
+)
+
+// plan decides how each distinct content is read, and returns the readings that
+// the store does not have yet.
+func plan(sources []*source, stored []schema.Input, options Options) []*reading {
+	var files []*file
+	for _, source := range sources {
+		for _, file := range source.files {
+			if file.skip == nil && file.size > 0 {
+				files = append(files, file)
+			}
+		}
+	}
+	// Of several copies the oldest has the time nearest to the capture.
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.path, b.path)) })
+	inStore := map[schema.InputID]*schema.Input{}
+	for i, input := range stored {
+		// One with rejects is read again, so that its refusals are made again.
+		if input.Rejected == 0 {
+			inStore[input.ID] = &stored[i]
+		}
+	}
+	var fresh []*reading
+	others, byDigest := datedSpans(files), map[uint64]*reading{}
+	for _, file := range files {
+		if file.reading = byDigest[file.digest]; file.reading != nil {
+			continue
+		}
+		file.reading = newReading(file, others, options)
+		byDigest[file.digest] = file.reading
+		if file.reading.stored = inStore[file.reading.id]; file.reading.stored == nil {
+			fresh = append(fresh, file.reading)
+		}
+	}
+	return fresh
+}
+
+// datedSpans returns the times that the files are known to cover, merged so
+// that there are few.
+func datedSpans(files []*file) []clock.Span {
+	var spans, merged []clock.Span
+	for _, file := range files {
+		for _, span := range []clock.Span{file.clues.Known(), {From: file.latestObject, To: file.latestObject}} {
+			if !span.From.IsZero() {
+				spans = append(spans, span)
+			}
+		}
+	}
+	slices.SortFunc(spans, func(a, b clock.Span) int { return a.From.Compare(b.From) })
+	for _, span := range spans {
+		if last := len(merged) - 1; last >= 0 && span.From.Sub(merged[last].To) < 24*time.Hour {
+			merged[last].Add(span.To)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
+
+func newReading(of *file, others []clock.Span, options Options) *reading {
+	r := &reading{file: of, context: contextOf(of.path), writers: of.writers(), captureName: "the file's date"}
+	if r.captureGiven = !options.CapturedAt.IsZero(); r.captureGiven {
+		r.captureName = "--captured-at"
+	} else if of.piped {
+		r.captureName = "the time of reading"
+	}
+	r.choice = of.clues.Resolve(clock.Given{Year: options.Year, Zone: options.Zone, CaptureName: r.captureName, Others: others})
+
+	key := fmt.Sprintln(parsers.Version, of.digest, options.Cluster, options.Year, options.Zone == nil, options.Zone, options.CapturedAt.Unix())
+	if of.clues.Yearless() {
+		key += fmt.Sprintln(r.choice.Until.Unix())
+	}
+	if of.usesAges {
+		key += fmt.Sprintln(of.clues.CapturedAt.UnixNano())
+	}
+	r.id = schema.InputID(xxh3.HashString(key))
+	return r
+}

@@ -1,0 +1,95 @@
+package frame
+
+import (
+	"bufio"
+	"encoding/csv"
+	"slices"
+	"strings"
+)
+
+// headerLines is how far into an input a table's header may be.
+const headerLines = 50
+
+// recordColumns are the columns, in lower case, that mark a table of records.
+var recordColumns = []string{
+	"@message", "message", "log", "line", "log_s", "logmessage", "textpayload", "insertid",
+	"protopayload.methodname", "jsonpayload.message", "event name", "eventname", "auditid", "operation name", "operationname",
+}
+
+// table reads the rows of CSV, or of its tab and semicolon forms.
+type table struct {
+	columns []string
+	row     strings.Reader
+	buffer  *bufio.Reader
+	reader  *csv.Reader
+}
+
+// newTable returns the table that a line is the header of, or nil.
+func newTable(header string) *table {
+	for _, separator := range ",\t;" {
+		if !strings.ContainsRune(header, separator) && header != "@message" {
+			continue
+		}
+		t := &table{}
+		t.buffer = bufio.NewReader(&t.row)
+		t.reader = csv.NewReader(t.buffer)
+		t.reader.Comma, t.reader.FieldsPerRecord, t.reader.ReuseRecord = separator, -1, true
+		t.reader.TrimLeadingSpace = separator != '\t'
+		for _, column := range t.split(header) {
+			t.columns = append(t.columns, strings.TrimSpace(column))
+		}
+		if slices.ContainsFunc(t.columns, isRecordColumn) && !slices.ContainsFunc(t.columns, isSentence) {
+			return t
+		}
+	}
+	return nil
+}
+
+func isRecordColumn(name string) bool { return slices.Contains(recordColumns, strings.ToLower(name)) }
+
+func isSentence(name string) bool { return strings.Count(name, " ") > 3 || strings.Contains(name, "=") }
+
+// split returns a row's cells, or nil if it is malformed.
+func (t *table) split(row string) []string {
+	t.row.Reset(row)
+	t.buffer.Reset(&t.row)
+	cells, err := t.reader.Read()
+	if err != nil {
+		return nil
+	}
+	return cells
+}
+
+// appendObject appends a row as a JSON object, keyed by the header.
+func (t *table) appendObject(buffer []byte, cells []string) []byte {
+	separator := byte('{')
+	for i, cell := range cells[:len(t.columns)] {
+		if cell != "" {
+			buffer = AppendString(append(buffer, separator), t.columns[i])
+			buffer, separator = AppendString(append(buffer, ':'), cell), ','
+		}
+	}
+	return append(buffer, '}')
+}
+
+// row frames the row that starts at the first line, if one does.
+func (f *Framer) row(first line) bool {
+	end := first.next
+	for open := strings.Count(first.text, `"`)%2 == 1; open; {
+		next, ok := f.lineAt(end, MaxRecordBytes)
+		if !ok {
+			return false
+		}
+		end, open = next.next, strings.Count(next.text, `"`)%2 == 0
+	}
+	cells, width := f.table.split(f.text()[:end]), len(f.table.columns)
+	if len(cells) < width || strings.Join(cells[width:], "") != "" {
+		return false
+	}
+	if !slices.Equal(cells, f.table.columns) && slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+		f.joined = f.table.appendObject(f.joined[:0], cells)
+		f.emit(JSON, view(f.joined))
+	}
+	f.advance(end)
+	return true
+}

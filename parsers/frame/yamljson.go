@@ -1,0 +1,138 @@
+package frame
+
+import (
+	"encoding/json"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const brokenYAML = "the YAML is cut off or malformed"
+
+// YAMLToJSON converts a YAML frame, or gives the reason for rejecting it.
+func YAMLToJSON(text string) (converted, reason string) {
+	// Nearly every value follows one of these, and the tree is built before the
+	// values can be counted.
+	if strings.Count(text, "\n")+strings.Count(text, ",") > MaxValues {
+		return "", TooMany
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		if strings.Contains(err.Error(), "exceeded max depth") {
+			return "", TooDeep
+		}
+		return "", brokenYAML
+	}
+	if len(document.Content) == 0 {
+		return "", brokenYAML
+	}
+	c := converter{json: make([]byte, 0, len(text))}
+	if c.value(document.Content[0], 0); c.reason != "" {
+		return "", c.reason
+	}
+	return view(c.json), ""
+}
+
+// converter writes a YAML tree as JSON, and stops at the first limit. The
+// libraries that do this bound the count of aliases but not their size.
+type converter struct {
+	json   []byte
+	values int
+	reason string
+}
+
+// admit counts a node against the limits.
+func (c *converter) admit(depth int) bool {
+	switch c.values++; {
+	case c.reason != "":
+	case depth > MaxDepth:
+		c.reason = TooDeep
+	case c.values > MaxValues || len(c.json) > 2*MaxRecordBytes:
+		c.reason = TooAliased
+	}
+	return c.reason == ""
+}
+
+func (c *converter) value(node *yaml.Node, depth int) {
+	if !c.admit(depth) {
+		return
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		c.value(node.Alias, depth)
+	case yaml.MappingNode:
+		c.json = append(c.json, '{')
+		c.members(node, depth)
+		c.json = append(c.json, '}')
+	case yaml.SequenceNode:
+		c.json = append(c.json, '[')
+		for _, item := range node.Content {
+			c.separate()
+			c.value(item, depth+1)
+		}
+		c.json = append(c.json, ']')
+	default:
+		c.scalar(node)
+	}
+}
+
+// members writes a mapping's own keys before those that it merges in, since
+// readers take the first of two.
+func (c *converter) members(node *yaml.Node, depth int) {
+	var merged []*yaml.Node
+	switch node.Kind {
+	case yaml.AliasNode:
+		merged = []*yaml.Node{node.Alias}
+	case yaml.SequenceNode:
+		merged = node.Content
+	}
+	for i := 1; node.Kind == yaml.MappingNode && i < len(node.Content) && c.reason == ""; i += 2 {
+		key, value := node.Content[i-1], node.Content[i]
+		if key.Tag == "!!merge" {
+			merged = append(merged, value)
+			continue
+		}
+		c.separate()
+		c.json = append(AppendString(c.json, key.Value), ':')
+		c.value(value, depth+1)
+	}
+	for _, other := range merged {
+		if !c.admit(depth) {
+			return
+		}
+		c.members(other, depth+1)
+	}
+}
+
+func (c *converter) separate() {
+	if last := c.json[len(c.json)-1]; last != '{' && last != '[' {
+		c.json = append(c.json, ',')
+	}
+}
+
+func (c *converter) scalar(node *yaml.Node) {
+	switch tag := node.Tag; {
+	case tag == "!!null":
+		c.json = append(c.json, "null"...)
+	case (tag == "!!bool" || tag == "!!int" || tag == "!!float") && json.Valid([]byte(strings.ToLower(node.Value))):
+		c.json = append(c.json, strings.ToLower(node.Value)...)
+	default:
+		c.json = AppendString(c.json, node.Value)
+	}
+}
+
+// AppendString appends text as a JSON string.
+func AppendString(buffer []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	buffer = append(buffer, '"')
+	start := 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			buffer, start = append(append(buffer, text[start:i]...), '\\'), i
+		case c < ' ':
+			buffer, start = append(append(buffer, text[start:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
+		}
+	}
+	return append(append(buffer, text[start:]...), '"')
+}

@@ -1,0 +1,138 @@
+package parsers
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"backwake/parsers/envelope"
+	"backwake/parsers/frame"
+	"backwake/parsers/klog"
+	"backwake/parsers/kubeevent"
+	"backwake/parsers/rule"
+	"backwake/parsers/scrub"
+	"backwake/schema"
+)
+
+const noSuchDay = "the line's day does not exist in the year taken for it; give the right one with --year"
+
+// text reads a line, taking off its envelopes until it finds a format it knows.
+func (p *Parser) text(line string, layer int) {
+	for ; layer <= maxLayers; layer++ {
+		text := trimMargin(line)
+		if header, message, ok := klog.ParseHeader(text); ok {
+			p.klogLine(header, message, layer)
+			return
+		}
+		if text == "" {
+			return
+		}
+		if frame.StartsJSON(text) {
+			p.json(text, layer)
+			return
+		}
+		if record, ok := klog.ParseConsole(text); ok {
+			p.log(record)
+			return
+		}
+		if inner, ok := envelope.Text(text, &p.out.Context); ok {
+			line = inner
+		} else if quoted, ok := strings.CutPrefix(text, "> "); ok {
+			line = quoted
+		} else if plain := withoutColour(line); len(plain) < len(line) {
+			line = plain
+		} else {
+			p.headerless(line, text)
+			return
+		}
+	}
+	p.out.Reject(tooManyLayers)
+}
+
+// trimMargin removes indentation, the byte order mark of a file that was
+// appended to another, and the zeros that rotation leaves in one.
+func trimMargin(line string) string {
+	if line != "" && line[0] > ' ' && line[0] < 0x80 {
+		return line
+	}
+	return strings.TrimLeft(line, " \t\r\n\x00\ufeff")
+}
+
+func withoutColour(line string) string {
+	if !strings.Contains(line, "\x1b") {
+		return line
+	}
+	return ansi.Strip(line)
+}
+
+func (p *Parser) klogLine(header klog.Header, message string, layer int) {
+	time, ok := p.Dater.Date(header, p.out.Context.Time, message)
+	if !ok {
+		p.out.Reject(noSuchDay)
+		return
+	}
+	// Some exporters log each Event as JSON behind a header.
+	if strings.HasPrefix(message, `{"`) && p.knownJSON(message, layer) {
+		return
+	}
+	p.log(schema.Record{Time: time, Slack: header.Slack, Level: header.Level, Caller: header.Caller, Message: message})
+}
+
+// headerless reads a line that has lost its header or never had one.
+func (p *Parser) headerless(line, text string) {
+	caller, message, hasCaller := klog.CutCaller(text)
+	message = trimEnd(message)
+	enveloped := !p.out.Context.Time.IsZero()
+	if _, fields := klog.Split(message); hasCaller || enveloped && fields != "" ||
+		p.index.Message(message, &p.match) != nil || strings.HasPrefix(message, "Event(v1.ObjectReference{") {
+		p.log(schema.Record{Caller: caller, Message: message})
+		return
+	}
+	clean := scrub.Prose
+	if enveloped {
+		clean = scrub.Output
+	}
+	switch safe, ok := clean(line); {
+	case !ok:
+		p.out.Reject(frame.BrokenJSON)
+	case enveloped:
+		p.log(schema.Record{Message: safe})
+	default:
+		p.unrecognized(safe)
+	}
+}
+
+func (p *Parser) unrecognized(text string) {
+	p.out.Record(schema.Record{Source: schema.SourceUnrecognized, Format: schema.FormatText, Message: text})
+}
+
+// log adds a log line, under the source that it or its surroundings show.
+func (p *Parser) log(record schema.Record) {
+	record.Format, record.Message = schema.FormatLog, scrub.Message(trimEnd(record.Message))
+	found := p.index.Message(record.Message, &p.match)
+	if found != nil && found.Source != "" {
+		record.Source = found.Source
+	} else if record.Source == "" && p.out.Context.Source == "" {
+		record.Source = p.Writers[cmp.Or(record.Emitter, p.out.Context.Emitter)]
+	}
+	p.addLog(record, found)
+}
+
+// addLog adds a log line and its facts, given the rule that last matched.
+func (p *Parser) addLog(record schema.Record, found *rule.Message) {
+	p.out.Record(record)
+	if found != nil && found.Facts != nil {
+		for _, fact := range found.Facts(p.match) {
+			p.out.Fact(fact)
+		}
+	}
+	kubeevent.Echo(p.index, record.Message, p.out)
+}
+
+func trimEnd(text string) string {
+	for text != "" && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
+}
