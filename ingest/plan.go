@@ -28,8 +28,8 @@ func plan(sources []*source, stored []schema.Input, options Options) []*reading 
 	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.path, b.path)) })
 	inStore := map[schema.InputID]*schema.Input{}
 	for i, input := range stored {
-		// One with rejects is read again, so that its refusals are made again.
-		if input.Rejected == 0 {
+		// Reading again repeats the refusals of one, and restores what was forgotten of another.
+		if input.Rejected == 0 && !input.Partial {
 			inStore[input.ID] = &stored[i]
 		}
 	}
