@@ -1,11 +1,10 @@
 package ingest
 
 import (
-	"unsafe"
-
 	"backwake/parsers"
 	"backwake/parsers/emit"
 	"backwake/parsers/frame"
+	"backwake/parsers/jsonval"
 	"backwake/schema"
 )
 
@@ -29,7 +28,7 @@ func (c *chunk) add(of *reading, next frame.Frame) {
 	c.bytes += len(next.Text)
 	start := len(c.text)
 	c.text = append(c.text, next.Text...)
-	next.Text = unsafe.String(unsafe.SliceData(c.text[start:]), len(next.Text))
+	next.Text = jsonval.Alias(c.text[start:])
 	c.frames = append(c.frames, next)
 	if len(c.runs) == 0 || c.runs[len(c.runs)-1].reading != of {
 		c.runs = append(c.runs, run{reading: of})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"backwake/parsers/aws"
 	"backwake/parsers/envelope"
 	"backwake/parsers/frame"
 	"backwake/parsers/klog"
@@ -43,7 +44,7 @@ func (p *Parser) text(line string, layer int) {
 		} else if plain := withoutColour(line); len(plain) < len(line) {
 			line = plain
 		} else {
-			p.headerless(line, text)
+			p.headerless(line, text, layer)
 			return
 		}
 	}
@@ -80,13 +81,18 @@ func (p *Parser) klogLine(header klog.Header, message string, layer int) {
 }
 
 // headerless reads a line that has lost its header or never had one.
-func (p *Parser) headerless(line, text string) {
-	caller, message, hasCaller := klog.CutCaller(text)
-	message = trimEnd(message)
-	enveloped := !p.out.Context.Time.IsZero()
-	if _, fields := klog.Split(message); hasCaller || enveloped && fields != "" ||
+func (p *Parser) headerless(line, text string, layer int) {
+	message := trimEnd(text)
+	if row, ok := aws.ConsoleRow(message); ok {
+		p.json(row, layer)
+		return
+	}
+	// An envelope names a source where it finds what is left of a header.
+	around := p.out.Context
+	enveloped := !around.Time.IsZero() || layer > 0 && around.Source != p.Context.Source
+	if _, fields := klog.Split(message); enveloped && fields != "" ||
 		p.index.Message(message, &p.match) != nil || strings.HasPrefix(message, "Event(v1.ObjectReference{") {
-		p.log(schema.Record{Caller: caller, Message: message})
+		p.log(schema.Record{Message: message})
 		return
 	}
 	clean := scrub.Prose
@@ -113,7 +119,7 @@ func (p *Parser) log(record schema.Record) {
 	found := p.index.Message(record.Message, &p.match)
 	if found != nil && found.Source != "" {
 		record.Source = found.Source
-	} else if record.Source == "" && p.out.Context.Source == "" {
+	} else if cmp.Or(record.Source, p.out.Context.Source, schema.SourceLog) == schema.SourceLog {
 		record.Source = p.Writers[cmp.Or(record.Emitter, p.out.Context.Emitter)]
 	}
 	p.addLog(record, found)

@@ -5,6 +5,7 @@ import (
 
 	"backwake/parsers/emit"
 	"backwake/parsers/envelope"
+	"backwake/parsers/jsonval"
 )
 
 // opensValue reports whether a klog line goes on with a multi-line value: lines
@@ -52,7 +53,7 @@ func (f *Framer) continued(first line) bool {
 		}
 		f.joined, end = append(append(f.joined, '\n'), text...), next.next
 	}
-	f.emit(Text, view(f.joined))
+	f.emit(Text, jsonval.Alias(f.joined))
 	f.advance(end)
 	return true
 }
@@ -110,7 +111,7 @@ func (f *Framer) continuedJSON(first line) bool {
 		open = inValue || opensValue(text)
 	}
 	f.joined = append(f.joined, head.after...)
-	f.emit(JSON, view(f.joined))
+	f.emit(JSON, jsonval.Alias(f.joined))
 	f.advance(end)
 	return true
 }

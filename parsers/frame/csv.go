@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"slices"
 	"strings"
+
+	"backwake/parsers/jsonval"
 )
 
 // headerLines is how far into an input a table's header may be.
@@ -22,6 +24,7 @@ type table struct {
 	row     strings.Reader
 	buffer  *bufio.Reader
 	reader  *csv.Reader
+	json    jsonval.Writer
 }
 
 // newTable returns the table that a line is the header of, or nil.
@@ -60,16 +63,15 @@ func (t *table) split(row string) []string {
 	return cells
 }
 
-// appendObject appends a row as a JSON object, keyed by the header.
-func (t *table) appendObject(buffer []byte, cells []string) []byte {
-	separator := byte('{')
-	for i, cell := range cells[:len(t.columns)] {
-		if cell != "" {
-			buffer = AppendString(append(buffer, separator), t.columns[i])
-			buffer, separator = AppendString(append(buffer, ':'), cell), ','
-		}
+// object returns a row as JSON, keyed by the header. The next call overwrites it.
+func (t *table) object(cells []string) string {
+	t.json.Reset()
+	t.json.Open('{')
+	for i, column := range t.columns {
+		t.json.String(column, cells[i])
 	}
-	return append(buffer, '}')
+	t.json.Close('}')
+	return jsonval.Alias(t.json.Bytes)
 }
 
 // row frames the row that starts at the first line, if one does.
@@ -87,8 +89,7 @@ func (f *Framer) row(first line) bool {
 		return false
 	}
 	if !slices.Equal(cells, f.table.columns) && slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
-		f.joined = f.table.appendObject(f.joined[:0], cells)
-		f.emit(JSON, view(f.joined))
+		f.emit(JSON, f.table.object(cells))
 	}
 	f.advance(end)
 	return true

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unsafe"
 
+	"backwake/parsers/jsonval"
 	"backwake/parsers/kubectl"
 )
 
@@ -149,7 +149,7 @@ func (f *Framer) step(first line) {
 	}
 	isJSON := StartsJSON(text)
 	isLog := !isJSON && (hasCaller(text) || startsRecord(text))
-	if isLog || isJSON && indentOf(first.text) == 0 {
+	if isLog || isJSON && (indentOf(first.text) == 0 || !f.Kubectl.Describing()) {
 		f.endKubectl()
 	} else if f.inKubectl = true; f.Kubectl.Line(f.line, strings.Clone(first.text), f.emitKubectl) {
 		f.advanceLine(first)
@@ -175,7 +175,7 @@ func hasCaller(text string) bool {
 }
 
 func (f *Framer) jsonLine(first line, text string) {
-	if text[0] != '{' || text[len(text)-1] != '}' {
+	if ends := text[:1] + text[len(text)-1:]; ends != "{}" && ends != "[]" {
 		f.document()
 		return
 	}
@@ -261,7 +261,7 @@ func (f *Framer) emitJoined(kind Kind, parts ...string) {
 	for _, part := range parts {
 		f.joined = append(f.joined, part...)
 	}
-	f.emit(kind, view(f.joined))
+	f.emit(kind, jsonval.Alias(f.joined))
 }
 
 func (f *Framer) send(frame Frame) {
@@ -269,6 +269,3 @@ func (f *Framer) send(frame Frame) {
 		f.failure = f.yield(frame)
 	}
 }
-
-// view returns bytes as a string without copying them.
-func view(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }

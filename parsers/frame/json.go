@@ -31,6 +31,10 @@ func StartsJSON(text string) bool {
 	case text[0] == '{':
 		return rest[0] == '"' || rest[0] == '}'
 	}
+	// Fluent Bit puts a time before its record.
+	if record, timed := strings.CutPrefix(strings.TrimLeft(rest, "0123456789."), ","); timed {
+		return strings.HasPrefix(strings.TrimLeft(record, " "), `{"`)
+	}
 	return rest[0] == ']' || rest[0] == '[' || StartsJSON(rest)
 }
 

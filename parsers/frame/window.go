@@ -3,6 +3,8 @@ package frame
 import (
 	"io"
 	"strings"
+
+	"backwake/parsers/jsonval"
 )
 
 const windowBytes = 256 << 10
@@ -20,7 +22,7 @@ type window struct {
 }
 
 func (w *window) text() string {
-	return view(w.buffer[w.start:])
+	return jsonval.Alias(w.buffer[w.start:])
 }
 
 // settle reuses the room that the text already read takes up.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"backwake/parsers/jsonval"
 )
 
 const brokenYAML = "the YAML is cut off or malformed"
@@ -26,17 +28,17 @@ func YAMLToJSON(text string) (converted, reason string) {
 	if len(document.Content) == 0 {
 		return "", brokenYAML
 	}
-	c := converter{json: make([]byte, 0, len(text))}
+	c := converter{json: jsonval.Writer{Bytes: make([]byte, 0, len(text))}}
 	if c.value(document.Content[0], 0); c.reason != "" {
 		return "", c.reason
 	}
-	return view(c.json), ""
+	return jsonval.Alias(c.json.Bytes), ""
 }
 
 // converter writes a YAML tree as JSON, and stops at the first limit. The
 // libraries that do this bound the count of aliases but not their size.
 type converter struct {
-	json   []byte
+	json   jsonval.Writer
 	values int
 	reason string
 }
@@ -47,7 +49,7 @@ func (c *converter) admit(depth int) bool {
 	case c.reason != "":
 	case depth > MaxDepth:
 		c.reason = TooDeep
-	case c.values > MaxValues || len(c.json) > 2*MaxRecordBytes:
+	case c.values > MaxValues || len(c.json.Bytes) > 2*MaxRecordBytes:
 		c.reason = TooAliased
 	}
 	return c.reason == ""
@@ -61,16 +63,15 @@ func (c *converter) value(node *yaml.Node, depth int) {
 	case yaml.AliasNode:
 		c.value(node.Alias, depth)
 	case yaml.MappingNode:
-		c.json = append(c.json, '{')
+		c.json.Open('{')
 		c.members(node, depth)
-		c.json = append(c.json, '}')
+		c.json.Close('}')
 	case yaml.SequenceNode:
-		c.json = append(c.json, '[')
+		c.json.Open('[')
 		for _, item := range node.Content {
-			c.separate()
 			c.value(item, depth+1)
 		}
-		c.json = append(c.json, ']')
+		c.json.Close(']')
 	default:
 		c.scalar(node)
 	}
@@ -92,8 +93,7 @@ func (c *converter) members(node *yaml.Node, depth int) {
 			merged = append(merged, value)
 			continue
 		}
-		c.separate()
-		c.json = append(AppendString(c.json, key.Value), ':')
+		c.json.Key(key.Value)
 		c.value(value, depth+1)
 	}
 	for _, other := range merged {
@@ -104,35 +104,13 @@ func (c *converter) members(node *yaml.Node, depth int) {
 	}
 }
 
-func (c *converter) separate() {
-	if last := c.json[len(c.json)-1]; last != '{' && last != '[' {
-		c.json = append(c.json, ',')
-	}
-}
-
 func (c *converter) scalar(node *yaml.Node) {
 	switch tag := node.Tag; {
 	case tag == "!!null":
-		c.json = append(c.json, "null"...)
+		c.json.Raw("null")
 	case (tag == "!!bool" || tag == "!!int" || tag == "!!float") && json.Valid([]byte(strings.ToLower(node.Value))):
-		c.json = append(c.json, strings.ToLower(node.Value)...)
+		c.json.Raw(strings.ToLower(node.Value))
 	default:
-		c.json = AppendString(c.json, node.Value)
+		c.json.Quote(node.Value)
 	}
-}
-
-// AppendString appends text as a JSON string.
-func AppendString(buffer []byte, text string) []byte {
-	const hex = "0123456789abcdef"
-	buffer = append(buffer, '"')
-	start := 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"' || c == '\\':
-			buffer, start = append(append(buffer, text[start:i]...), '\\'), i
-		case c < ' ':
-			buffer, start = append(append(buffer, text[start:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
-		}
-	}
-	return append(append(buffer, text[start:]...), '"')
 }
