@@ -51,6 +51,12 @@ func (s *Shape) WithExtra(extra func(w *jsonval.Writer, v *fastjson.Value)) *Sha
 	return s
 }
 
+// OrPlain also keeps a plain value that stands in place of the object.
+func (s *Shape) OrPlain() *Shape {
+	s.plain = true
+	return s
+}
+
 // Map makes the shape of a map of plain values, such as labels.
 func Map() *Shape { return Keep("").WithKeys(func(string) bool { return true }) }
 
