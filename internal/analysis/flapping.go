@@ -1,7 +1,146 @@
 package analysis
 
-import "backwake/schema"
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/correlate/flapping"
+	"backwake/correlate/flapping/origin"
+	"backwake/queries"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
 
 func flappingAnalyzer() analyzer {
-	return analyzer{kind: schema.NodeFlapping}
+	return analyzer{
+		kind:  schema.NodeFlapping,
+		facts: []schema.FactKind{schema.FactScaleUp, schema.FactNodeRemoval, schema.FactNodeGone, schema.FactVersion, schema.FactNodeUnneeded, schema.FactRemovalBlocked},
+		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
+			loader := flappingLoader{reader, scope, scope.Widen(2*scope.CycleWindow+origin.Lookback, scope.CycleWindow)}
+			history, err := loader.history(ctx)
+			if err != nil {
+				return correlate.Findings{}, err
+			}
+			flaps := flapping.Find(history)
+			evidence, err := loader.evidence(ctx, flaps.Wanted())
+			if err != nil {
+				return correlate.Findings{}, err
+			}
+			return flaps.Explain(evidence), nil
+		},
+	}
+}
+
+type flappingLoader struct {
+	reader *queries.Reader
+	scope  scope
+	// window reaches the removal before the first scale-up, and the scale-up before that.
+	window queries.Window
+}
+
+// mayHold reports whether a read can find anything. Only the scope's own window has been looked at.
+func (l flappingLoader) mayHold(kinds ...schema.FactKind) bool {
+	return l.window != l.scope.Window || l.scope.hasFacts(kinds...)
+}
+
+// readFacts starts a read, unless it is known to find nothing.
+func (l flappingLoader) readFacts(ctx context.Context, group *errgroup.Group, into *[]schema.Fact, filter queries.FactFilter) {
+	if l.mayHold(filter.Kinds...) {
+		group.Go(func() (err error) { *into, err = l.reader.FirstFacts(ctx, l.window, filter); return err })
+	}
+}
+
+func (l flappingLoader) history(ctx context.Context) (flapping.History, error) {
+	history := flapping.History{Selected: schema.Span{From: l.scope.Since, To: l.scope.Until}, CycleWindow: l.scope.CycleWindow}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { history.ScaleUps, err = l.reader.ScaleUps(ctx, l.window); return err })
+	group.Go(func() (err error) { history.Removals, err = l.reader.NodeRemovals(ctx, l.window); return err })
+	if l.mayHold(flapping.NodeFacts()...) {
+		group.Go(func() (err error) {
+			history.Facts, err = l.reader.Facts(ctx, l.window, queries.FactFilter{Kinds: flapping.NodeFacts()})
+			return err
+		})
+	}
+	err := group.Wait()
+	return history, err
+}
+
+func (l flappingLoader) evidence(ctx context.Context, wanted flapping.Wanted) (flapping.Evidence, error) {
+	evidence := flapping.Evidence{Placeholders: l.scope.Placeholders, Sources: map[schema.Source]schema.Span{}}
+	for _, source := range l.scope.Sources {
+		evidence.Sources[source.Source] = schema.Span{From: source.From, To: source.To}
+	}
+	if len(wanted.Around) == 0 {
+		return evidence, nil
+	}
+	var settings, stirrings, bindings, pods []schema.Fact
+	group, groupCtx := errgroup.WithContext(ctx)
+	l.readActions(groupCtx, group, &evidence)
+	l.readSettings(groupCtx, group, &settings, &evidence.Objects)
+	l.readFacts(groupCtx, group, &stirrings, queries.FactFilter{Kinds: origin.WorkloadFacts(), Around: wanted.Around})
+	if len(wanted.Nodes) > 0 {
+		l.readFacts(groupCtx, group, &bindings, queries.FactFilter{Kinds: []schema.FactKind{schema.FactPodScheduled}, Nodes: wanted.Nodes})
+	}
+	if err := group.Wait(); err != nil {
+		return evidence, err
+	}
+
+	// Only now is it known whose pods matter, which in a large cluster is few.
+	if owners := ownerPrefixes(wanted.Pods, evidence.Preemptions, slices.Concat(stirrings, bindings)); len(owners) > 0 {
+		group, groupCtx = errgroup.WithContext(ctx)
+		l.readFacts(groupCtx, group, &pods, queries.FactFilter{Kinds: origin.PodFacts(), NamePrefixes: owners, Around: wanted.Around})
+		if err := group.Wait(); err != nil {
+			return evidence, err
+		}
+	}
+	evidence.Facts = slices.Concat(settings, stirrings, pods, bindings)
+	slices.SortStableFunc(evidence.Facts, func(a, b schema.Fact) int { return a.Time.Compare(b.Time) })
+	return evidence, nil
+}
+
+func (l flappingLoader) readActions(ctx context.Context, group *errgroup.Group, into *flapping.Evidence) {
+	if l.mayHold(schema.FactDeschedulerRun) {
+		group.Go(func() (err error) { into.Runs, err = l.reader.DeschedulerRuns(ctx, l.window); return err })
+	}
+	if l.mayHold(schema.FactEviction) {
+		group.Go(func() (err error) { into.Evictions, err = l.reader.Evictions(ctx, l.window); return err })
+	}
+	if l.mayHold(schema.FactPreemption) {
+		group.Go(func() (err error) { into.Preemptions, err = l.reader.Preemptions(ctx, l.window); return err })
+	}
+}
+
+// readSettings reads what holds until it is changed, and so may be of any age.
+func (l flappingLoader) readSettings(ctx context.Context, group *errgroup.Group, facts *[]schema.Fact, objects *[]schema.Object) {
+	ever := queries.Window{Cluster: l.window.Cluster}
+	if kinds := []schema.FactKind{schema.FactFlag, schema.FactHPATarget}; l.mayHold(kinds...) {
+		group.Go(func() (err error) { *facts, err = l.reader.LatestSettings(ctx, ever, kinds); return err })
+	}
+	if l.window != l.scope.Window || l.scope.hasObjects(flapping.ObjectKinds()...) {
+		group.Go(func() (err error) { *objects, err = l.reader.LatestSpecs(ctx, ever, flapping.ObjectKinds()); return err })
+	}
+}
+
+// ownerPrefixes gives the starts of the names of every pod that a story can pass through.
+func ownerPrefixes(pods []schema.Ref, preemptions []schema.Preemption, facts []schema.Fact) []string {
+	for _, preemption := range preemptions {
+		pods = append(pods, schema.ParseRef("Pod", preemption.Preemptor))
+	}
+	for _, fact := range facts {
+		if fact.Object.Kind == "Pod" {
+			pods = append(pods, fact.Object)
+		}
+	}
+	var prefixes []string
+	for _, pod := range pods {
+		if owner, generated := kube.OwnerOfPod(pod); generated {
+			prefixes = append(prefixes, owner.Name+"-")
+		} else if pod.Name != "" {
+			prefixes = append(prefixes, pod.Name)
+		}
+	}
+	return correlate.Distinct(prefixes)
 }
