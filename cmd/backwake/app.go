@@ -33,9 +33,8 @@ func newApp() *cli.App {
 			searchCommand(), sqlCommand(), queryCommand(),
 			statusCommand(), forgetCommand(), completionCommand(),
 		},
-		Action:               chooseCommand,
-		OnUsageError:         onUsageError,
-		EnableBashCompletion: true,
+		Action:       chooseCommand,
+		OnUsageError: onUsageError,
 		// SQL and selectors hold commas; see splitList.
 		DisableSliceFlagSeparator: true,
 		// run maps errors to exit statuses, after deferred calls have run.

@@ -7,15 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// completionFlag is what a shell adds when it asks for completions.
-const completionFlag = "--generate-bash-completion"
-
 // flagsFirst rewrites a command line as command, flags, arguments. Users put
 // flags anywhere, but urfave/cli stops reading them at the first argument.
 func flagsFirst(app *cli.App, args []string) []string {
-	if slices.Contains(args, completionFlag) {
-		return args
-	}
 	var names, flags, operands []string
 	commands, takesValue := app.Commands, valueFlags(app.Commands)
 	for i := 1; i < len(args); i++ {
