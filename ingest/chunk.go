@@ -43,7 +43,7 @@ func (c *chunk) parse(parser *parsers.Parser, out *emit.Output) {
 	start := 0
 	for _, run := range c.runs {
 		r, calendar := run.reading, run.reading.choice.Calendar
-		parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.writers}
+		parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.file.votes.leaders}
 		records, rejects := len(out.Batch.Records), len(out.Batch.Rejects)
 		for _, next := range c.frames[start:run.end] {
 			out.Next = schema.Position{Input: r.id, Line: next.Line, Item: next.Item}

@@ -47,6 +47,7 @@ func load(ctx context.Context, sink Sink, sources []*source, readings []*reading
 	for _, r := range readings {
 		l.progress.total += r.file.size
 	}
+	l.progress.add(0)
 	group, ctx := errgroup.WithContext(ctx)
 	for range workers {
 		l.free <- &chunk{}

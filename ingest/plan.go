@@ -71,7 +71,7 @@ func datedSpans(files []*file) []clock.Span {
 }
 
 func newReading(of *file, others []clock.Span, options Options) *reading {
-	r := &reading{file: of, context: contextOf(of.path), writers: of.writers(), captureName: "the file's date"}
+	r := &reading{file: of, context: contextOf(of.path), captureName: "the file's date"}
 	if r.captureGiven = !options.CapturedAt.IsZero(); r.captureGiven {
 		r.captureName = "--captured-at"
 	} else if of.piped {

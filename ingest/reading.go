@@ -22,7 +22,6 @@ type reading struct {
 	id           schema.InputID
 	choice       clock.Choice
 	context      emit.Context
-	writers      map[string]schema.Source
 	captureName  string
 	captureGiven bool
 	// stored is set if the store has this reading already.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,16 +39,10 @@ type file struct {
 	clues clock.Clues
 	// latestObject is the latest time that a listed object states.
 	latestObject time.Time
-	// votes counts, for each emitter, the lines that show their source.
-	votes    map[writer]int
-	usesAges bool
+	votes        votes
+	usesAges     bool
 
 	reading *reading
-}
-
-type writer struct {
-	emitter string
-	source  schema.Source
 }
 
 // surveyAll fills in the files of each source.
@@ -183,24 +176,5 @@ func (f *file) note(record *schema.Record, dated bool) {
 	case record.Time.After(f.latestObject):
 		f.latestObject = record.Time
 	}
-	if record.Format != schema.FormatLog || record.Source == schema.SourceLog {
-		return
-	}
-	if f.votes == nil {
-		f.votes = map[writer]int{}
-	}
-	// A map keeps the key of its last assignment, and these alias the sample.
-	f.votes[writer{strings.Clone(record.Emitter), schema.Source(strings.Clone(string(record.Source)))}]++
-}
-
-// writers gives each emitter the source that most of its lines showed.
-func (f *file) writers() map[string]schema.Source {
-	best := map[string]schema.Source{}
-	for candidate, votes := range f.votes {
-		leader := best[candidate.emitter]
-		if lead := f.votes[writer{candidate.emitter, leader}]; votes > lead || votes == lead && candidate.source < leader {
-			best[candidate.emitter] = candidate.source
-		}
-	}
-	return best
+	f.votes.add(record)
 }

@@ -39,8 +39,9 @@ const (
 type unpacker struct {
 	ctx   context.Context
 	visit func(place, io.Reader) error
-	// budget is the bytes that the source may still expand by.
+	// budget is the bytes that the source may expand to, at each depth.
 	budget  int64
+	spent   [maxNesting + 1]int64
 	members int
 	buffers [maxNesting + 1]*bufio.Reader
 }
@@ -53,6 +54,7 @@ func (u *unpacker) unpack(ctx context.Context, from *source, visit func(place, i
 	}
 	defer done() //nolint:errcheck // The file was only read.
 	u.ctx, u.visit, u.members, u.budget = ctx, visit, 0, max(freeBytes, maxExpansion*from.size)
+	clear(u.spent[:])
 	return u.open(from.place, content, 0)
 }
 
@@ -64,7 +66,7 @@ func (u *unpacker) open(where place, content io.Reader, depth int) error {
 		u.buffers[depth] = bufio.NewReaderSize(nil, readBytes)
 	}
 	buffered := u.buffers[depth]
-	buffered.Reset(&metered{u, content})
+	buffered.Reset(&metered{u, content, depth})
 	head, _ := buffered.Peek(sniffBytes)
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
@@ -182,17 +184,18 @@ func (p place) at(modified time.Time) place {
 type metered struct {
 	*unpacker
 	content io.Reader
+	depth   int
 }
 
 func (m *metered) Read(buffer []byte) (int, error) {
 	if err := m.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if m.budget < 0 {
+	if m.spent[m.depth] > m.budget {
 		return 0, errExpands
 	}
 	n, err := m.content.Read(buffer)
-	m.budget -= int64(n)
+	m.spent[m.depth] += int64(n)
 	if err != nil {
 		// bufio forgets an error once Peek has returned it.
 		m.content = failing{err}

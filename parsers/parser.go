@@ -47,6 +47,8 @@ type Setting struct {
 	Dater Dater
 	// Context is what the input's path says.
 	Context emit.Context
+	// Received dates the log lines that nothing else does. A file has no such time.
+	Received time.Time
 	// Writers has, for each emitter, the source of the lines that name none.
 	Writers map[string]schema.Source
 }

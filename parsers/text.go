@@ -68,7 +68,7 @@ func withoutColour(line string) string {
 }
 
 func (p *Parser) klogLine(header klog.Header, message string, layer int) {
-	time, ok := p.Dater.Date(header, p.out.Context.Time, message)
+	written, ok := p.Dater.Date(header, p.out.Context.Time, message)
 	if !ok {
 		p.out.Reject(noSuchDay)
 		return
@@ -77,7 +77,7 @@ func (p *Parser) klogLine(header klog.Header, message string, layer int) {
 	if strings.HasPrefix(message, `{"`) && p.knownJSON(message, layer) {
 		return
 	}
-	p.log(schema.Record{Time: time, Slack: header.Slack, Level: header.Level, Caller: header.Caller, Message: message})
+	p.log(schema.Record{Time: written, Slack: header.Slack, Level: header.Level, Caller: header.Caller, Message: message})
 }
 
 // headerless reads a line that has lost its header or never had one.
@@ -116,6 +116,9 @@ func (p *Parser) unrecognized(text string) {
 // log adds a log line, under the source that it or its surroundings show.
 func (p *Parser) log(record schema.Record) {
 	record.Format, record.Message = schema.FormatLog, scrub.Message(trimEnd(record.Message))
+	if record.Time.IsZero() && p.out.Context.Time.IsZero() {
+		record.Time = p.Received
+	}
 	found := p.index.Message(record.Message, &p.match)
 	if found != nil && found.Source != "" {
 		record.Source = found.Source

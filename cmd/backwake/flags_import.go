@@ -1,34 +1,120 @@
 package main
 
 import (
+	"io"
+	"os"
+	"strings"
+	"time"
+	_ "time/tzdata" // For --timezone in an image that has no zone files.
+
+	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
 	"backwake/ingest"
+	"backwake/parsers/clock"
+)
+
+const (
+	readingCategory = "Reading:"
+	lastYear        = 2200
+	// progressBytes is the size below which an import ends before a bar is seen.
+	progressBytes = 16 << 20
 )
 
 // importFlags say how inputs are read.
 type importFlags struct {
-	opts ingest.Options
+	opts             ingest.Options
+	zone, capturedAt string
 }
 
 func (f *importFlags) flags() []cli.Flag {
-	const category = "Reading:"
 	return []cli.Flag{
-		&cli.StringFlag{Name: "cluster", Category: category, Destination: &f.opts.Cluster, Usage: "file the records under the cluster `NAME`"},
-		&cli.IntFlag{Name: "year", Category: category, Destination: &f.opts.Year, Usage: "the `YEAR` of log lines that state none"},
+		&cli.StringFlag{Name: "cluster", Category: readingCategory, Destination: &f.opts.Cluster, Usage: "file the records under the cluster `NAME`"},
+		&cli.IntFlag{
+			Name: "year", Category: readingCategory, Destination: &f.opts.Year, DefaultText: "from the inputs, else the file's date",
+			Usage: "the `YEAR` in which a log that states none begins",
+		},
+		zoneFlag(&f.zone),
+		&cli.StringFlag{
+			Name: "captured-at", Category: readingCategory, Destination: &f.capturedAt, DefaultText: "the file's time",
+			Usage: "`WHEN` the inputs were captured; ages such as 5m count back from it",
+		},
 	}
 }
 
+func zoneFlag(name *string) cli.Flag {
+	return &cli.StringFlag{
+		Name: "timezone", Category: readingCategory, Destination: name, DefaultText: "from the inputs, else UTC",
+		Usage: "the `ZONE` of log lines that state none, such as Europe/Berlin or +02:00",
+	}
+}
+
+// parseZone reads --timezone. An empty one gives nil.
+func parseZone(name string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
+		if at, err := time.Parse(layout, strings.TrimPrefix(name, "UTC")); err == nil {
+			_, offset := at.Zone()
+			return time.FixedZone(at.Format("-07:00"), offset), nil
+		}
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, usagef("--timezone: %q is not a zone such as Europe/Berlin, nor an offset such as +02:00", name)
+	}
+	return zone, nil
+}
+
 // check finds mistakes on the command line before a store is opened.
-func (f *importFlags) check(c *cli.Context) error {
+func (f *importFlags) check(c *cli.Context) (err error) {
 	if !c.Args().Present() {
 		return usagef("name a file or folder to read, or - for standard input")
 	}
-	return nil
+	if c.IsSet("year") && (f.opts.Year < clock.FirstYear || f.opts.Year > lastYear) {
+		return usagef("--year: %d is not a year from %d to %d", f.opts.Year, clock.FirstYear, lastYear)
+	}
+	if f.opts.Zone, err = parseZone(f.zone); err != nil {
+		return err
+	}
+	f.opts.CapturedAt, err = parseWhen("captured-at", f.capturedAt, time.Now())
+	return err
 }
 
 // load imports the command's arguments.
 func (f *importFlags) load(c *cli.Context, sink ingest.Sink) (ingest.Result, error) {
 	f.opts.Stdin = c.App.Reader
+	if file, ok := c.App.ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		bar := progressBar{out: file}
+		defer bar.clear()
+		f.opts.Progress = bar.show
+	}
 	return ingest.Import(c.Context, sink, c.Args().Slice(), f.opts)
+}
+
+// progressBar appears once an import has turned out to be large. A terminal that
+// cannot be written to is no reason to fail one.
+type progressBar struct {
+	out io.Writer
+	bar *progressbar.ProgressBar
+}
+
+func (p *progressBar) show(done, total int64) {
+	if total < progressBytes {
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription("reading"), progressbar.OptionSetWidth(24),
+			progressbar.OptionShowBytes(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+	}
+	_ = p.bar.Set64(done)
+}
+
+func (p *progressBar) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
 }

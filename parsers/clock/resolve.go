@@ -14,6 +14,9 @@ const (
 	neighbourhood = 45 * day
 )
 
+// AssumedUTC is the assumption made of a log that shows no zone.
+const AssumedUTC = "The log has no time zone; UTC was assumed. Use --timezone to change it."
+
 // Given is what is known of an input from outside it.
 type Given struct {
 	// Year and Zone are the user's, if set.
@@ -95,7 +98,7 @@ func (c *Clues) resolveZone(given *time.Location) Choice {
 	}
 	return Choice{
 		Calendar:  Calendar{Zone: time.UTC, ZoneFromEnvelope: c.stamped == 0},
-		zoneGuess: "The log has no time zone; UTC was assumed. Use --timezone to change it.",
+		zoneGuess: AssumedUTC,
 	}
 }
 
