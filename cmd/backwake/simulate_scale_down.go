@@ -1,7 +1,51 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"backwake/correlate"
+	"backwake/correlate/scaledown"
+	"backwake/schema"
+)
+
+type simulateScaleDownOptions struct {
+	reading      importFlags
+	output       outputFlags
+	workload, at string
+	to           int
+}
 
 func simulateScaleDownCommand() *cli.Command {
-	return &cli.Command{Name: "scale-down"}
+	var opts simulateScaleDownOptions
+	own := []cli.Flag{
+		&cli.StringFlag{Name: "workload", Destination: &opts.workload, Usage: "the Deployment, ReplicaSet or ReplicationController `NS/NAME`"},
+		&cli.IntFlag{Name: "to", Destination: &opts.to, DefaultText: "none", Usage: "scale down to `N` replicas"},
+		&cli.StringFlag{Name: "at", Destination: &opts.at, Usage: "scale down at `WHEN`, which sets the pods' ages"},
+	}
+	return &cli.Command{
+		Name:      "scale-down",
+		Usage:     "show which pods a scale-down would delete, and why",
+		ArgsUsage: "PATH…",
+		Description: `Examples:
+   kubectl -n shop get pods -o json | backwake simulate scale-down - --workload shop/web --to 2`,
+		Flags:  slices.Concat(own, opts.reading.flags(), opts.output.flags()),
+		Action: opts.run,
+	}
+}
+
+func (o *simulateScaleDownOptions) run(c *cli.Context) error {
+	if o.workload == "" || !c.IsSet("to") || o.to < 0 || o.to > math.MaxInt32 {
+		return usagef("give the workload and its new size, such as --workload shop/web --to 2")
+	}
+	at, err := parseWhen("at", o.at, time.Now())
+	if err != nil {
+		return err
+	}
+	return simulateOn(c, &o.reading, &o.output, "Pod", func(pods []schema.Object) (correlate.Findings, error) {
+		return scaledown.Simulate(scaledown.Simulation{Pods: pods, Workload: schema.ParseRef("", o.workload), To: int32(o.to), At: at})
+	})
 }

@@ -2,6 +2,7 @@ package hpa
 
 import (
 	"fmt"
+	"sort"
 	"time"
 
 	"backwake/correlate"
@@ -22,6 +23,29 @@ type Details struct {
 	OtherWrites []Write `json:"other_writes"`
 	// UnlistedSteps are those that Events count but give no time for.
 	UnlistedSteps int `json:"unlisted_steps"`
+
+	name     string
+	replayed []step
+}
+
+// Account tells of one step: what the metrics said, if known, and then the step
+// itself. It is empty for a rescale that this HPA did not make.
+func (d Details) Account(rescale schema.Rescale) []schema.Link {
+	i := sort.Search(len(d.replayed), func(i int) bool { return !d.replayed[i].rescale.Time.Before(rescale.Time) })
+	for _, s := range d.replayed[i:] {
+		own := s.rescale
+		if own.Time.After(rescale.Time) {
+			break
+		}
+		if own.Namespace != rescale.Namespace || own.HPA != rescale.HPA || own.Workload != rescale.Workload || rescale.ToSize == nil || s.ToSize != *rescale.ToSize {
+			continue
+		}
+		if cause, ok := s.causeLink(); ok {
+			return []schema.Link{cause, s.link(d.name)}
+		}
+		return []schema.Link{s.link(d.name)}
+	}
+	return nil
 }
 
 // Step is one rescale.

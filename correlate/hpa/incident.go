@@ -256,7 +256,7 @@ func (a *autoscaler) latestVersion() (version, bool) {
 }
 
 func (acc *account) details() Details {
-	details := Details{Steps: []Step{}, OtherWrites: []Write{}, UnlistedSteps: acc.unlistedSteps()}
+	details := Details{Steps: []Step{}, OtherWrites: []Write{}, UnlistedSteps: acc.unlistedSteps(), name: acc.name(), replayed: acc.steps}
 	if acc.target.Name != "" {
 		details.Target = new(strings.TrimPrefix(acc.target.Kind+"/"+acc.target.Name, "/"))
 	}

@@ -39,14 +39,15 @@ type ScaleDown struct {
 	// Workload is the set's Deployment, or the set itself.
 	Set, Workload schema.Ref
 	Time          time.Time
+	// Request is the change of the workload's size, and Resize the Deployment
+	// passing it on. Each is nil if it was not seen.
+	Request *schema.Rescale
+	Resize  *schema.SetResize
+	Victims []schema.PodDeletion
 
 	slack    time.Duration
 	from, to *int32
-	// A scale-down is seen through any of these.
-	request *schema.Rescale
-	resize  *schema.SetResize
-	excess  *schema.Fact
-	victims []schema.PodDeletion
+	excess   *schema.Fact
 }
 
 // Find gathers the sightings of each scale-down. The result is in order of
@@ -71,11 +72,14 @@ func Find(in Evidence) []ScaleDown {
 		bySet[set] = addVictims(bySet[set], deletions)
 	}
 	all := slices.Concat(slices.Collect(maps.Values(bySet))...)
-	slices.SortStableFunc(all, func(a, b ScaleDown) int {
-		return cmp.Or(cmp.Compare(a.Workload.Key(), b.Workload.Key()), a.Time.Compare(b.Time), cmp.Compare(a.Set.Name, b.Set.Name))
-	})
+	slices.SortStableFunc(all, Compare)
 	addRequests(all, in.Rescales)
 	return all
+}
+
+// Compare orders scale-downs by workload and time.
+func Compare(a, b ScaleDown) int {
+	return cmp.Or(cmp.Compare(a.Workload.Key(), b.Workload.Key()), a.Time.Compare(b.Time), cmp.Compare(a.Set.Name, b.Set.Name))
 }
 
 // sightings lists what tells of a set shrinking, in time order.
@@ -86,7 +90,7 @@ func sightings(in Evidence) []ScaleDown {
 			all = append(all, ScaleDown{
 				Set:      schema.Ref{Kind: kindReplicaSet, Namespace: resize.Namespace, Name: resize.ReplicaSet},
 				Workload: schema.Ref{Kind: "Deployment", Namespace: resize.Namespace, Name: resize.Workload},
-				Time:     resize.Time, slack: resize.Slack, from: resize.FromSize, to: &resize.ToSize, resize: &in.Resizes[i],
+				Time:     resize.Time, slack: resize.Slack, from: resize.FromSize, to: &resize.ToSize, Resize: &in.Resizes[i],
 			})
 		}
 	}
@@ -106,16 +110,16 @@ func sightings(in Evidence) []ScaleDown {
 
 // absorb merges a later sighting, if it is of the same scale-down.
 func (s *ScaleDown) absorb(later ScaleDown) bool {
-	if *s.to != *later.to || later.Time.Sub(s.Time) > handover+s.slack || s.resize != nil && later.resize != nil {
+	if *s.to != *later.to || later.Time.Sub(s.Time) > handover+s.slack || s.Resize != nil && later.Resize != nil {
 		return false
 	}
-	if later.resize != nil {
+	if later.Resize != nil {
 		s.Workload = later.Workload
 	}
 	if later.slack < s.slack {
 		s.Time, s.slack = later.Time, later.slack
 	}
-	s.from, s.resize, s.excess = cmp.Or(s.from, later.from), cmp.Or(s.resize, later.resize), cmp.Or(s.excess, later.excess)
+	s.from, s.Resize, s.excess = cmp.Or(s.from, later.from), cmp.Or(s.Resize, later.Resize), cmp.Or(s.excess, later.excess)
 	return true
 }
 
@@ -125,7 +129,7 @@ func addVictims(known []ScaleDown, deletions []schema.PodDeletion) []ScaleDown {
 	var unannounced []ScaleDown
 	for _, deletion := range deletions {
 		if owner := causeAmong(known, deletion); owner != nil {
-			owner.victims = append(owner.victims, deletion)
+			owner.Victims = append(owner.Victims, deletion)
 			continue
 		}
 		if n := len(unannounced); n == 0 || deletion.Time.Sub(unannounced[n-1].end()) > correlate.Disorder {
@@ -133,7 +137,7 @@ func addVictims(known []ScaleDown, deletions []schema.PodDeletion) []ScaleDown {
 			unannounced = append(unannounced, ScaleDown{Set: set, Workload: kube.WorkloadOf(set), Time: deletion.Time, slack: deletion.Slack})
 		}
 		burst := &unannounced[len(unannounced)-1]
-		burst.victims = append(burst.victims, deletion)
+		burst.Victims = append(burst.Victims, deletion)
 	}
 	return append(known, unannounced...)
 }
@@ -155,15 +159,15 @@ func causeAmong(known []ScaleDown, deletion schema.PodDeletion) *ScaleDown {
 }
 
 func (s *ScaleDown) wantsVictim() bool {
-	return s.from == nil || len(s.victims) < int(*s.from-*s.to)
+	return s.from == nil || len(s.Victims) < int(*s.from-*s.to)
 }
 
 // end is the time of the last deletion.
 func (s *ScaleDown) end() time.Time {
-	if len(s.victims) == 0 {
+	if len(s.Victims) == 0 {
 		return s.Time
 	}
-	last := s.victims[len(s.victims)-1]
+	last := s.Victims[len(s.Victims)-1]
 	return last.Time.Add(last.Slack)
 }
 
@@ -179,13 +183,13 @@ func addRequests(all []ScaleDown, rescales []schema.Rescale) {
 		requests := byWorkload[s.Workload.Key()]
 		latest := s.Time.Add(s.slack + correlate.Disorder)
 		after := sort.Search(len(requests), func(j int) bool { return requests[j].Time.After(latest) })
-		for j := after - 1; j >= 0 && s.request == nil && s.Time.Sub(requests[j].Time) <= handover+requests[j].Slack; j-- {
+		for j := after - 1; j >= 0 && s.Request == nil && s.Time.Sub(requests[j].Time) <= handover+requests[j].Slack; j-- {
 			if s.follows(requests[j]) {
-				s.request = &requests[j]
+				s.Request = &requests[j]
 			}
 		}
-		if s.request != nil && (s.resize == nil || !s.resize.Rollout && s.request.ToSize != nil && *s.request.ToSize == *s.to) {
-			s.from, s.to = cmp.Or(s.from, s.request.FromSize), cmp.Or(s.to, s.request.ToSize)
+		if s.Request != nil && (s.Resize == nil || !s.Resize.Rollout && s.Request.ToSize != nil && *s.Request.ToSize == *s.to) {
+			s.from, s.to = cmp.Or(s.from, s.Request.FromSize), cmp.Or(s.to, s.Request.ToSize)
 		}
 	}
 }

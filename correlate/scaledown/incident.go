@@ -47,15 +47,20 @@ func Explain(scaleDowns []ScaleDown, known Pods) []schema.Incident {
 	return incidents
 }
 
+// Key tells the scale-down from its workload's others.
+func (s *ScaleDown) Key() string {
+	return fmt.Sprint(s.Set.Name, " ", s.Time.Unix(), " ", correlate.Size(s.to))
+}
+
 func (s *ScaleDown) incident(l lineup, settings manager.Settings) schema.Incident {
 	from := s.from
-	if from == nil && s.to != nil && len(s.victims) > 0 && len(l.survivors) == int(*s.to) && s.victims[0].Slack == 0 {
-		from = new(*s.to + int32(len(s.victims)))
+	if from == nil && s.to != nil && len(s.Victims) > 0 && len(l.survivors) == int(*s.to) && s.Victims[0].Slack == 0 {
+		from = new(*s.to + int32(len(s.Victims)))
 	}
 	details := l.details(s.Set, from, s.to)
 	incident := schema.Incident{
 		Kind: schema.ReplicaScaleDown, Severity: schema.SeverityInfo, Subject: s.Workload.Key(),
-		Key:     fmt.Sprint(s.Set.Name, " ", s.Time.Unix(), " ", correlate.Size(s.to)),
+		Key:     s.Key(),
 		Title:   s.Workload.Key() + " scaled down" + sizeWords(from, s.to),
 		Summary: fmt.Sprintf("%s %s %s", s.Set.Kind, s.Set.Name, details.summary("deleted")),
 		Cause:   s.cause(), Chain: s.chain(l), Details: details,
@@ -101,13 +106,25 @@ func (d Details) summary(verb string) string {
 		}
 		return fmt.Sprintf("%s %s. Why that one is not known: %s.", verb, d.Victims[0].Name, d.Victims[0].Why)
 	}
+	return fmt.Sprintf("%s %s: %s.", verb, correlate.Count(len(d.Victims), "pod"), d.Reasons())
+}
+
+// Explained reports whether the rule is known for any victim.
+func (d Details) Explained() bool {
+	return slices.ContainsFunc(d.Victims, func(victim Victim) bool { return victim.Rule != RuleUnknown })
+}
+
+// Reasons gives "2 for not being Ready and 1 for having no node".
+func (d Details) Reasons() string {
 	counts := map[Rule]int{}
 	for _, victim := range d.Victims {
 		counts[victim.Rule]++
 	}
-	total := correlate.Count(len(d.Victims), "pod")
-	if len(counts) == 1 {
-		return fmt.Sprintf("%s %s, all %s.", verb, total, phrases[d.Victims[0].Rule])
+	switch {
+	case len(d.Victims) == 1:
+		return d.Victims[0].Why
+	case len(counts) == 1:
+		return "each " + phrases[d.Victims[0].Rule]
 	}
 	var parts []string
 	for _, rule := range ruleOrder {
@@ -115,26 +132,29 @@ func (d Details) summary(verb string) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[rule], phrases[rule]))
 		}
 	}
-	return fmt.Sprintf("%s %s: %s.", verb, total, english.OxfordWordSeries(parts, "and"))
+	return english.OxfordWordSeries(parts, "and")
 }
 
 // cause says who asked.
 func (s *ScaleDown) cause() schema.Cause {
-	request := *cmp.Or(s.request, &schema.Rescale{})
-	cause := schema.Cause{Confidence: schema.Proven}
+	request := *cmp.Or(s.Request, &schema.Rescale{})
+	if request.Actor == "" && s.Resize != nil && s.Resize.Rollout {
+		return schema.Cause{Type: CauseRollout, Name: s.Workload.Key(), Confidence: schema.Proven, Explanation: "the Deployment moved pods from this set to another."}
+	}
+	return RequestCause(request)
+}
+
+// RequestCause names whoever changed a workload's size.
+func RequestCause(request schema.Rescale) schema.Cause {
+	cause := schema.Cause{Type: CauseUser, Name: request.Actor, Confidence: schema.Proven, Explanation: RequestWords(request) + "."}
 	if request.PairedByTiming || request.ToSize == nil {
 		cause.Confidence = schema.Likely
 	}
 	switch {
 	case request.ByHPA():
 		cause.Type, cause.Name = CauseHPA, schema.Ref{Namespace: request.Namespace, Name: request.HPA}.Key()
-		cause.Explanation = RequestWords(request) + ". An HPA sets only the number; the set picks the pods."
-	case request.Actor != "":
-		cause.Type, cause.Name, cause.Explanation = CauseUser, request.Actor, RequestWords(request)+"."
-	case s.resize != nil && s.resize.Rollout:
-		cause = schema.Cause{Type: CauseRollout, Name: s.Workload.Key(), Confidence: schema.Proven, Explanation: "the Deployment moved pods from this set to another."}
-	default:
-		cause = schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown, Explanation: "the records do not show who changed the size."}
+	case request.Actor == "":
+		return schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown, Explanation: "the records do not show who changed the size."}
 	}
 	return cause
 }
@@ -157,19 +177,19 @@ func (s *ScaleDown) chain(l lineup) []schema.Link {
 		links = append(links, schema.Link{Time: schema.When(at), What: what, Basis: basis, Evidence: evidence, Lane: lane, Episode: 1})
 	}
 	resized := schema.Stated
-	if request := s.request; request != nil && (request.Actor != "" || s.resize == nil) {
+	if request := s.Request; request != nil && (request.Actor != "" || s.Resize == nil) {
 		add(request.Time, schema.LaneReplicas, schema.Stated, RequestWords(*request), request.Evidence...)
 		if resized = schema.ByOwner; request.PairedByTiming || request.ToSize == nil {
 			resized = schema.ByTiming
 		}
 	}
 	switch {
-	case s.resize != nil:
-		add(s.resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.resize.FromSize, s.to), s.resize.Evidence...)
+	case s.Resize != nil:
+		add(s.Resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.Resize.FromSize, s.to), s.Resize.Evidence...)
 	case s.excess != nil:
 		add(s.excess.Time, schema.LaneReplicas, resized, fmt.Sprintf("%s %s had %d pods and needed %d", s.Set.Kind, s.Set.Name, *s.excess.From, *s.excess.To), s.excess.Evidence())
 	}
-	for i, deletion := range s.victims {
+	for i, deletion := range s.Victims {
 		v := l.verdicts[i]
 		if v.rule == RuleUnknown {
 			add(deletion.Time, schema.LanePods, schema.Stated, "It deleted "+deletion.Pod, deletion.Evidence...)

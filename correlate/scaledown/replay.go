@@ -41,8 +41,8 @@ func (s *ScaleDown) sortedBetween() (from, to time.Time) {
 	switch {
 	case s.excess != nil:
 		at, slack = s.excess.Time, s.excess.Slack
-	case len(s.victims) > 0 && s.victims[0].Slack <= slack:
-		at, slack = s.victims[0].Time, s.victims[0].Slack
+	case len(s.Victims) > 0 && s.Victims[0].Slack <= slack:
+		at, slack = s.Victims[0].Time, s.Victims[0].Slack
 	}
 	return at, at.Add(slack - time.Nanosecond)
 }
@@ -53,9 +53,9 @@ func (l lineup) contradicted() bool {
 
 // lineUp takes the pods as they were at one instant.
 func (s *ScaleDown) lineUp(pods []pod, at time.Time, r ranking) lineup {
-	l := lineup{ranking: r, victims: make([]candidate, len(s.victims))}
-	place, seen := map[string]int{}, make([]bool, len(s.victims))
-	for i, victim := range s.victims {
+	l := lineup{ranking: r, victims: make([]candidate, len(s.Victims))}
+	place, seen := map[string]int{}, make([]bool, len(s.Victims))
+	for i, victim := range s.Victims {
 		place[victim.Pod], l.victims[i] = i, candidate{name: victim.Pod, node: victim.Node}
 	}
 	var related []candidate

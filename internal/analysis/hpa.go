@@ -1,7 +1,83 @@
 package analysis
 
-import "backwake/schema"
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/correlate/hpa"
+	"backwake/correlate/manager"
+	"backwake/queries"
+	"backwake/schema"
+)
 
 func hpaAnalyzer() analyzer {
-	return analyzer{kind: schema.HPAScaling}
+	return analyzer{
+		kind:    schema.HPAScaling,
+		facts:   []schema.FactKind{schema.FactHPARescale, schema.FactHPAFailure},
+		objects: []string{hpa.Kind},
+		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
+			rescales, err := queries.Actions[schema.Rescale](ctx, reader, "rescales", scope.Widen(hpa.Lookback, 0))
+			if err != nil {
+				return correlate.Findings{}, err
+			}
+			in, err := loadHPAs(ctx, reader, scope.Window, nil, rescales)
+			if err != nil {
+				return correlate.Findings{}, err
+			}
+			return hpa.Correlate(in), nil
+		},
+	}
+}
+
+// loadHPAs reads the evidence on the HPAs of some namespaces, or of all.
+func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window, namespaces []string, rescales []schema.Rescale) (hpa.Input, error) {
+	in := hpa.Input{Since: window.Since, Rescales: rescales}
+	window = window.Widen(hpa.Lookback, 0)
+	var settings, events []schema.Fact
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		in.Workloads, err = scaledWorkloads(groupCtx, reader, window, rescales)
+		return err
+	})
+	group.Go(func() (err error) {
+		in.HPAs, err = reader.HPAs(groupCtx, window, namespaces)
+		return err
+	})
+	group.Go(func() (err error) {
+		in.Facts, err = reader.Facts(groupCtx, window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactHPAProposal, schema.FactHPAFailure}})
+		return err
+	})
+	group.Go(func() (err error) {
+		events, err = reader.RescaleEvents(groupCtx, window)
+		return err
+	})
+	group.Go(func() (err error) {
+		settings, err = reader.ManagerFacts(groupCtx, window, manager.Flags())
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return in, err
+	}
+	in.Facts, in.Manager = append(in.Facts, events...), manager.Read(settings, in.HPAs)
+	return in, nil
+}
+
+// scaledWorkloads reads the snapshots that may name a writer whom no
+// rescale does.
+func scaledWorkloads(ctx context.Context, reader *queries.Reader, window queries.Window, rescales []schema.Rescale) ([]schema.Object, error) {
+	filter := queries.ObjectFilter{Kinds: []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"}, Changes: []schema.Change{schema.ChangeSnapshot}}
+	for _, rescale := range rescales {
+		if rescale.Workload != "" && (rescale.Actor == "" || rescale.ByHPA()) {
+			filter.Names = append(filter.Names, rescale.Workload)
+		}
+	}
+	if slices.Sort(filter.Names); len(filter.Names) == 0 {
+		return nil, nil
+	}
+	filter.Names, window.Since = slices.Compact(filter.Names), time.Time{}
+	return reader.Objects(ctx, window, filter)
 }

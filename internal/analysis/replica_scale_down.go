@@ -1,7 +1,91 @@
 package analysis
 
-import "backwake/schema"
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/correlate/manager"
+	"backwake/correlate/scaledown"
+	"backwake/queries"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// scaleDownsPerRead bounds how many pods are in memory at once.
+const scaleDownsPerRead = 1000
 
 func replicaScaleDownAnalyzer() analyzer {
-	return analyzer{kind: schema.ReplicaScaleDown}
+	return analyzer{
+		kind:  schema.ReplicaScaleDown,
+		facts: []schema.FactKind{schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactPodDeleted, schema.FactReplicasSet},
+		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
+			evidence, err := loadScaleDowns(ctx, reader, scope)
+			if err != nil {
+				return correlate.Findings{}, err
+			}
+			found := slices.DeleteFunc(scaledown.Find(evidence), func(s scaledown.ScaleDown) bool { return !scope.Holds(s.Time) })
+			incidents, err := explainScaleDowns(ctx, reader, scope.Window, found, evidence.Deletions)
+			if err != nil || len(incidents) == 0 {
+				return correlate.Findings{}, err
+			}
+			checked := fmt.Sprintf("%s of a ReplicaSet or ReplicationController, for who asked and which pods went.", correlate.Count(len(incidents), "scale-down"))
+			return correlate.Findings{Incidents: incidents, Checked: []string{checked}}, nil
+		},
+	}
+}
+
+func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (in scaledown.Evidence, err error) {
+	scope.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return addActions(ctx, reader, scope, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
+	})
+	group.Go(func() error {
+		return addActions(ctx, reader, scope, "rescales", &in.Rescales, schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled)
+	})
+	group.Go(func() error {
+		return addActions(ctx, reader, scope, "pod_deletions", &in.Deletions, schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption)
+	})
+	if scope.hasFacts(schema.FactExcessPods) {
+		group.Go(func() (err error) {
+			in.Excesses, err = reader.Facts(ctx, scope.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
+			return err
+		})
+	}
+	err = group.Wait()
+	return in, err
+}
+
+// explainScaleDowns reads the pods of each batch of scale-downs, and replays them.
+func explainScaleDowns(ctx context.Context, reader *queries.Reader, window queries.Window, found []scaledown.ScaleDown, deletions []schema.PodDeletion) ([]schema.Incident, error) {
+	if len(found) == 0 {
+		return nil, nil
+	}
+	settings, err := reader.ManagerFacts(ctx, window, manager.Flags())
+	if err != nil {
+		return nil, err
+	}
+	var incidents []schema.Incident
+	for batch := range slices.Chunk(found, scaleDownsPerRead) {
+		var namespaces, prefixes []string
+		window.Since, window.Until = batch[0].Time, batch[0].Time
+		for _, s := range batch {
+			namespaces, prefixes = append(namespaces, s.Set.Namespace), append(prefixes, kube.PodPrefix(kube.WorkloadOf(s.Set).Name))
+			if s.Time.Before(window.Since) {
+				window.Since = s.Time
+			} else if s.Time.After(window.Until) {
+				window.Until = s.Time
+			}
+		}
+		pods, err := reader.PodsAlive(ctx, window.Widen(scaledown.Reach, scaledown.Reach), slices.Compact(namespaces), slices.Compact(prefixes))
+		if err != nil {
+			return nil, err
+		}
+		incidents = append(incidents, scaledown.Explain(batch, scaledown.Pods{Sightings: pods, Deletions: deletions, Manager: manager.Read(settings, pods)})...)
+	}
+	return incidents, nil
 }

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -103,4 +105,10 @@ func PodPrefix(owner string) string {
 	const longest = 58
 	prefix := owner + "-"
 	return prefix[:min(len(prefix), longest)]
+}
+
+// Ordinal reads the number that ends the name of a StatefulSet's pod.
+func Ordinal(pod string) (int32, bool) {
+	ordinal, err := strconv.ParseInt(pod[strings.LastIndexByte(pod, '-')+1:], 10, 32)
+	return int32(ordinal), err == nil
 }

@@ -1,0 +1,224 @@
+package story
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/hpa"
+	"backwake/correlate/scaledown"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// requested tells who changed a workload's size and, for an HPA, why.
+func (t *teller) requested(rescale schema.Rescale) []schema.Link {
+	for i, incident := range t.Incidents {
+		if details, ok := incident.Details.(hpa.Details); ok && rescale.ByHPA() {
+			if links := details.Account(rescale); len(links) > 0 {
+				t.usedIncidents[i] = true
+				return links
+			}
+		}
+	}
+	return []schema.Link{link(rescale.Time, schema.LaneReplicas, schema.Stated, rescale.Evidence, "%s", scaledown.RequestWords(rescale))}
+}
+
+// shrinking tells what led to a scale-down, and returns its incident if it was replayed.
+func (t *teller) shrinking(i int) ([]schema.Link, schema.Incident) {
+	t.usedScaleDowns[i] = true
+	s := t.ScaleDowns[i]
+	var incident schema.Incident
+	if at, ok := t.replayOf[replayKey(s)]; ok {
+		t.usedIncidents[at], incident = true, t.Incidents[at]
+	}
+	switch {
+	case s.Request != nil:
+		return t.requested(*s.Request), incident
+	case s.Resize != nil:
+		return []schema.Link{resized(*s.Resize)}, incident
+	}
+	return nil, incident
+}
+
+func resized(resize schema.SetResize) schema.Link {
+	who := "Deployment " + resize.Workload
+	if resize.Rollout {
+		who = "A rollout of " + who
+	}
+	return link(resize.Time, schema.LaneReplicas, schema.Stated, resize.Evidence, "%s scaled ReplicaSet %s %s to %d", who, resize.ReplicaSet, resize.Direction, resize.ToSize)
+}
+
+// death tells how a pod died, from the first cause on, and gives that cause.
+func (t *teller) death(deletion schema.PodDeletion) ([]schema.Link, schema.Cause) {
+	died := deaths([]schema.PodDeletion{deletion})
+	cause := schema.Cause{Type: schema.CauseType(deletion.Cause), Name: deletion.Actor, Confidence: schema.Proven, Explanation: died.What + "."}
+	if deletion.Cause == "" {
+		cause.Type, cause.Confidence, cause.Explanation = schema.CauseUnknown, schema.Unknown, "the records show the pod's end, but not who asked for it."
+	}
+	if i, ok := t.scaleDownOf[keyOf(deletion)]; ok {
+		links, incident := t.shrinking(i)
+		details, _ := incident.Details.(scaledown.Details)
+		for _, victim := range details.Victims {
+			if victim.Name == deletion.Pod && victim.Rule != scaledown.RuleUnknown {
+				died.What, died.Basis = died.What+": "+victim.Why+" (rule "+string(victim.Rule)+")", schema.ByReplay
+			}
+		}
+		return append(links, died), cmp.Or(incident.Cause, cause)
+	}
+	if removal, ok := t.drainOf(deletion); ok {
+		return []schema.Link{removed(removal), died}, cause
+	}
+	if rescale, ok := t.statefulScaleDown(deletion); ok {
+		died.Basis = schema.ByOwner
+		return append(t.requested(rescale), died), cause
+	}
+	return []schema.Link{died}, cause
+}
+
+// statefulScaleDown finds the rescale that left a StatefulSet no room for a
+// pod's ordinal.
+func (t *teller) statefulScaleDown(deletion schema.PodDeletion) (schema.Rescale, bool) {
+	ordinal, ok := kube.Ordinal(deletion.Pod)
+	if !ok || deletion.Cause != schema.DeletedByOwner && deletion.Cause != schema.DeletedByScaleDown {
+		return schema.Rescale{}, false
+	}
+	for _, rescale := range slices.Backward(t.Rescales) {
+		if rescale.Namespace == deletion.Namespace && rescale.Workload == deletion.Owner && near(rescale.Time, rescale.Slack, deletion.Time, Prelude) {
+			return rescale, rescale.ToSize != nil && ordinal >= *rescale.ToSize
+		}
+	}
+	return schema.Rescale{}, false
+}
+
+// drainOf finds the removal for which an autoscaler evicted a pod.
+func (t *teller) drainOf(deletion schema.PodDeletion) (schema.NodeRemoval, bool) {
+	byAutoscaler := deletion.Actor == schema.ActorAutoscaler || deletion.Actor == schema.ActorKarpenter
+	for _, removal := range slices.Backward(t.removals[deletion.Node]) {
+		if deletion.Cause == schema.DeletedByEviction && byAutoscaler && near(removal.Time, removal.Slack, deletion.Time, Prelude) {
+			return removal, true
+		}
+	}
+	return schema.NodeRemoval{}, false
+}
+
+// birth tells what made an owner create pods, up to reach before a time. No
+// record says which pod replaced which, so it gives nothing where the owner
+// both grew and lost a pod.
+func (t *teller) birth(owner schema.Ref, at time.Time, reach time.Duration) []schema.Link {
+	var grew, lost []schema.Link
+	workload := kube.WorkloadOf(owner)
+	for _, resize := range t.Resizes {
+		if resize.ReplicaSet == owner.Name && sameNamespace(resize.Namespace, owner.Namespace) && resize.Direction == schema.ScaledUp && near(resize.Time, resize.Slack, at, reach) {
+			grew = []schema.Link{resized(resize)}
+		}
+	}
+	for _, rescale := range slices.Backward(t.Rescales) {
+		if rescale.Workload == workload.Name && sameNamespace(rescale.Namespace, owner.Namespace) && grows(rescale) && near(rescale.Time, rescale.Slack, at, reach) {
+			grew = t.requested(rescale)
+			break
+		}
+	}
+	if jobs := t.about(schema.FactJobCreated, owner); len(jobs) > 0 && near(jobs[0].Time, jobs[0].Slack, at, reach) {
+		grew = []schema.Link{jobCreated(jobs[0])}
+	}
+	var losses []schema.PodDeletion
+	for _, deletion := range t.Deletions {
+		replaced := deletion.Cause != schema.DeletedByScaleDown && deletion.Cause != schema.DeletedByRollout
+		if replaced && deletion.Owner == owner.Name && sameNamespace(deletion.Namespace, owner.Namespace) && near(deletion.Time, deletion.Slack, at, reach) {
+			losses = append(losses, deletion)
+		}
+	}
+	if bursts := bursts(losses); len(bursts) == 1 {
+		lost = []schema.Link{deaths(bursts[0])}
+	}
+	if len(grew) > 0 && len(losses) > 0 {
+		return nil
+	}
+	return append(grew, lost...)
+}
+
+func grows(rescale schema.Rescale) bool {
+	if rescale.FromSize != nil && rescale.ToSize != nil {
+		return *rescale.ToSize > *rescale.FromSize
+	}
+	return rescale.Reason != nil && strings.HasSuffix(*rescale.Reason, "above target")
+}
+
+func jobCreated(job schema.Fact) schema.Link {
+	who := cmp.Or(job.Actor, "Something")
+	if job.Related.Name != "" {
+		who = job.Related.Kind + " " + job.Related.Key()
+	}
+	return stated(job, schema.LanePods, "%s created Job %s", who, job.Object.Name)
+}
+
+// bursts groups the deletions that one actor made for one cause at one time.
+func bursts(deletions []schema.PodDeletion) [][]schema.PodDeletion {
+	const pause = 10 * time.Second
+	var groups [][]schema.PodDeletion
+	for i, deletion := range deletions {
+		if i == 0 || deletion.Cause != deletions[i-1].Cause || deletion.Actor != deletions[i-1].Actor || deletion.Time.Sub(deletions[i-1].Time) > pause {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], deletion)
+	}
+	return groups
+}
+
+// deathWords has places for the actor and the pods.
+var deathWords = map[schema.DeletionCause]string{
+	"":                           "{pods} stopped; no record says who asked",
+	schema.DeletedByScaleDown:    "{owner} deleted {pods} to scale down",
+	schema.DeletedByRollout:      "{owner} deleted {pods} in a rollout",
+	schema.DeletedByOwner:        "{owner} deleted {pods}",
+	schema.DeletedByUser:         "{actor} deleted {pods}",
+	schema.DeletedByEviction:     "{actor} evicted {pods}",
+	schema.DeletedByPreemption:   "The scheduler preempted {pods}",
+	schema.DeletedByNodePressure: "The kubelet evicted {pods} because the node was short of a resource",
+	schema.DeletedByStorageLimit: "The kubelet evicted {pods} for going over a local storage limit",
+	schema.DeletedByRejection:    "The kubelet refused to run {pods}",
+	schema.DeletedForCriticalPod: "The kubelet ended {pods} to make room for a critical pod",
+	schema.DeletedByDeadline:     "The kubelet ended {pods} at activeDeadlineSeconds",
+	schema.DeletedByNodeShutdown: "The kubelet ended {pods} because the node was shutting down",
+	schema.DeletedByTaint:        "The taint manager deleted {pods} for a NoExecute taint on the node",
+	schema.DeletedByDeviceTaint:  "The device taint manager deleted {pods}",
+	schema.DeletedByPodGC:        "The pod garbage collector removed {pods}, as it does once a node is gone or a pod has finished",
+	schema.DeletedWithOwner:      "The garbage collector deleted {pods} because the owner was deleted",
+	schema.DeletedWithNamespace:  "The namespace controller deleted {pods} with the namespace",
+}
+
+// deaths tells of one burst.
+func deaths(burst []schema.PodDeletion) schema.Link {
+	const citedPods = 5
+	first := burst[0]
+	var pods, nodes []string
+	var evidence []schema.Evidence
+	for i, deletion := range burst {
+		pods, nodes = append(pods, podOf(deletion).Key()), append(nodes, deletion.Node)
+		if i < citedPods {
+			evidence = append(evidence, deletion.Evidence...)
+		}
+	}
+	where := correlate.List(pods)
+	if len(slices.Compact(nodes)) == 1 && first.Node != "" {
+		where += " on " + first.Node
+	}
+	what := strings.NewReplacer(
+		"{pods}", where, "{actor}", cmp.Or(first.Actor, "Something"), "{owner}", cmp.Or(strings.TrimSpace(first.OwnerKind+" "+first.Owner), "Its owner"),
+	).Replace(deathWords[first.Cause])
+	lane := schema.LanePods
+	switch {
+	case first.Cause == schema.DeletedByEviction:
+		if lane = schema.LaneEvictions; first.Detail != "" {
+			what += " (" + first.Detail + ")"
+		}
+	case first.Cause == schema.DeletedByPreemption:
+		if lane = schema.LanePreemptions; first.Detail != "" && len(burst) == 1 {
+			what += " for " + first.Detail
+		}
+	}
+	return link(first.Time, lane, schema.Stated, evidence, "%s", what)
+}

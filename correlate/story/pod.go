@@ -1,0 +1,110 @@
+package story
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// creationLag is how long an owner may take to create a pod that it lacks.
+const creationLag = 30 * time.Second
+
+func (t *teller) tellPod() {
+	pod := t.Subject
+	for _, created := range t.about(schema.FactPodCreated, pod) {
+		t.tellCreation(created)
+	}
+	var waiting []schema.Link
+	if pending := t.about(schema.FactPodPending, pod); len(pending) > 0 {
+		waiting = append(waiting, stated(pending[0], schema.LanePods, "%s", strings.TrimSuffix("It fitted on no node: "+pending[0].Reason, ": ")))
+	}
+	t.episode(append(waiting, t.scaleUpsFor(func(name schema.Ref) bool { return name.Name == pod.Name })...)...)
+	for _, deletion := range t.Deletions {
+		if deletion.Cause == schema.DeletedByPreemption && deletion.Detail == pod.Key() {
+			t.episode(deaths([]schema.PodDeletion{deletion}))
+		}
+	}
+	for _, scheduled := range t.about(schema.FactPodScheduled, pod) {
+		t.episode(stated(scheduled, schema.LanePods, "The scheduler placed it on %s", scheduled.Node))
+	}
+	for _, restart := range t.about(schema.FactContainerRestart, pod) {
+		t.episode(restarted(restart))
+	}
+	t.tellEnd()
+}
+
+func (t *teller) tellCreation(created schema.Fact) {
+	owner := created.Related
+	if owner.Name == "" && created.Actor == "" {
+		owner, _ = kube.OwnerOfPod(created.Object)
+	}
+	who := cmp.Or(strings.TrimSpace(owner.Kind+" "+owner.Name), created.Actor, "Something")
+	born := stated(created, schema.LanePods, "%s created the pod", who)
+	var links []schema.Link
+	if owner.Name != "" {
+		links = t.birth(owner, created.Time.Add(created.Slack), creationLag)
+	}
+	if len(links) > 0 {
+		born.Basis = schema.ByOwner
+	}
+	t.episode(append(links, born)...)
+	t.summary = []string{fmt.Sprintf("%s created it at %s.", who, correlate.Clock(created.Time))}
+}
+
+func (t *teller) tellEnd() {
+	ended := false
+	for _, deletion := range t.Deletions {
+		if deletion.Pod != t.Subject.Name || !sameNamespace(deletion.Namespace, t.Subject.Namespace) {
+			continue
+		}
+		var links []schema.Link
+		links, t.cause = t.death(deletion)
+		t.episode(append(links, t.aftermath(deletion)...)...)
+		if ended {
+			t.summary = t.summary[:len(t.summary)-1]
+		}
+		t.say("At %s, %s.", correlate.Clock(deletion.Time), lowerArticle(links[len(links)-1].What))
+		ended = true
+	}
+	switch {
+	case !ended:
+		t.say("The records do not show it ending.")
+		t.cause.Explanation = "there is no deletion to explain."
+	case t.cause.Type == schema.CauseUnknown:
+		t.missing = append(t.missing, schema.Missing{
+			What:    "Who asked for it. The API server's audit log names the account; Events, which last an hour, name a controller.",
+			Command: correlate.Kubectl(t.Subject.Namespace) + " get events -o json > events.json",
+		})
+	}
+}
+
+func lowerArticle(sentence string) string {
+	if rest, ok := strings.CutPrefix(sentence, "The "); ok {
+		return "the " + rest
+	}
+	return sentence
+}
+
+func restarted(restart schema.Fact) schema.Link {
+	return stated(restart, schema.LanePods, "Container %s of %s %s; the pod stayed", restart.Key, restart.Object.Name, restart.Reason)
+}
+
+// scaleUpsFor tells of the scale-ups that some of the subject's pods triggered.
+func (t *teller) scaleUpsFor(own func(pod schema.Ref) bool) []schema.Link {
+	var links []schema.Link
+	for _, scaleUp := range t.ScaleUps {
+		if slices.ContainsFunc(scaleUp.Pods, func(key string) bool {
+			pod := schema.ParseRef(KindPod, key)
+			return sameNamespace(pod.Namespace, t.Subject.Namespace) && own(pod)
+		}) {
+			links = append(links, scaledUp(scaleUp))
+		}
+	}
+	return links
+}

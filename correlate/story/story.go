@@ -1,0 +1,209 @@
+// Package story tells one object's life in order, with the cause of each turn
+// as the other correlators found it.
+package story
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/hpa"
+	"backwake/correlate/scaledown"
+	"backwake/schema"
+)
+
+// Kind is the kind of a story's incident.
+const Kind schema.IncidentKind = "story"
+
+// Aftermath is how long after a pod left its node the node's removal is
+// looked for, and Prelude how long before a turn its cause is.
+const (
+	Aftermath = time.Hour
+	Prelude   = 20 * time.Minute
+)
+
+// Input is what happened in the cluster around the subject's turns. Every list
+// is in time order.
+type Input struct {
+	Subject schema.Ref
+	// Objects are the subject's own sightings.
+	Objects []schema.Object
+	// Facts are of the FactKinds.
+	Facts      []schema.Fact
+	Rescales   []schema.Rescale
+	Resizes    []schema.SetResize
+	Deletions  []schema.PodDeletion
+	ScaleDowns []scaledown.ScaleDown
+	ScaleUps   []schema.ScaleUp
+	Removals   []schema.NodeRemoval
+	// Incidents are the other correlators'. The story is told without the
+	// causes of any that are left out.
+	Incidents []schema.Incident
+}
+
+// FactKinds lists the facts that stories read.
+func FactKinds() []schema.FactKind {
+	return []schema.FactKind{
+		schema.FactPodCreated, schema.FactJobCreated, schema.FactPodPending, schema.FactPodScheduled, schema.FactContainerRestart,
+		schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeUnneeded, schema.FactNodeGone,
+	}
+}
+
+// Story is an object's life.
+type Story struct {
+	Incident schema.Incident
+	// Touched are the other incidents that the object has a part in.
+	Touched []schema.Incident
+	// ScaleDowns are those that it tells of, in the order of the input.
+	ScaleDowns []scaledown.ScaleDown
+}
+
+// Has reports whether any turn of the story is in one of the lanes.
+func (s Story) Has(lanes ...schema.Lane) bool {
+	return slices.ContainsFunc(s.Incident.Chain, func(link schema.Link) bool { return slices.Contains(lanes, link.Lane) })
+}
+
+// Details is the details of a story.
+type Details struct {
+	Object schema.Ref `json:"object"`
+}
+
+// Tables is empty: the chain is the story.
+func (Details) Tables() []schema.Table { return nil }
+
+// teller gathers a story's episodes.
+type teller struct {
+	Input
+	index
+	// owned matches the names of the subject's pods, or is nil.
+	owned    *regexp.Regexp
+	episodes [][]schema.Link
+	told     map[string]bool
+	// used marks the scale-downs and incidents that the story draws on.
+	usedScaleDowns, usedIncidents map[int]bool
+
+	summary []string
+	cause   schema.Cause
+	missing []schema.Missing
+}
+
+// Tell composes the subject's story.
+func Tell(in Input) Story {
+	t := &teller{
+		Input: in, index: newIndex(in), told: map[string]bool{}, usedScaleDowns: map[int]bool{}, usedIncidents: map[int]bool{},
+		cause: schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown, Explanation: "the records show no turn that has a cause."},
+	}
+	switch in.Subject.Kind {
+	case KindPod:
+		t.tellPod()
+	case KindNode:
+		t.tellNode()
+	case KindService:
+		t.tellService()
+	case hpa.Kind:
+		t.tellHPA()
+	default:
+		t.tellWorkload(in.Subject)
+	}
+	story := Story{Incident: t.incident()}
+	for i, incident := range in.Incidents {
+		if t.usedIncidents[i] || incident.Kind != schema.ReplicaScaleDown && t.namedBy(incident) {
+			story.Touched = append(story.Touched, incident)
+		}
+	}
+	for i, scaleDown := range in.ScaleDowns {
+		if t.usedScaleDowns[i] {
+			story.ScaleDowns = append(story.ScaleDowns, scaleDown)
+		}
+	}
+	return story
+}
+
+// episode adds links that follow from one another, leaving out any that has
+// been told.
+func (t *teller) episode(links ...schema.Link) {
+	var fresh []schema.Link
+	for _, link := range links {
+		if key := fmt.Sprint(link.Time, link.What); !t.told[key] {
+			t.told[key] = true
+			fresh = append(fresh, link)
+		}
+	}
+	if len(fresh) > 0 {
+		t.episodes = append(t.episodes, fresh)
+	}
+}
+
+func (t *teller) incident() schema.Incident {
+	incident := schema.Incident{
+		Kind: Kind, Severity: schema.SeverityInfo, Subject: t.Subject.Key(), Key: t.Subject.Kind,
+		Title:   fmt.Sprintf("The story of %s %s", t.Subject.Kind, t.Subject.Key()),
+		Summary: cmp.Or(strings.Join(t.summary, " "), "The records name it, but show no turn in its life."),
+		Cause:   t.cause, Missing: t.missing, Details: Details{t.Subject},
+	}
+	slices.SortStableFunc(t.episodes, func(a, b []schema.Link) int { return correlate.CompareLinks(a[0], b[0]) })
+	for i, episode := range t.episodes {
+		for _, link := range episode {
+			link.Episode = i + 1
+			incident.Chain = append(incident.Chain, link)
+		}
+	}
+	incident.Start, incident.End = correlate.Extent(incident.Chain)
+	return incident
+}
+
+func (t *teller) say(format string, args ...any) {
+	t.summary = append(t.summary, fmt.Sprintf(format, args...))
+}
+
+// namedBy reports whether an incident names the subject or one of its pods.
+func (t *teller) namedBy(incident schema.Incident) bool {
+	texts := []string{incident.Cause.Name}
+	if about := map[schema.IncidentKind]string{schema.HPAScaling: hpa.Kind, schema.LBMembership: KindService, schema.HealthCheck: KindService}; about[incident.Kind] != "" {
+		if about[incident.Kind] == t.Subject.Kind && incident.Subject == t.Subject.Key() {
+			return true
+		}
+		if t.Subject.Kind != KindNode && t.Subject.Kind != KindPod {
+			return false
+		}
+	} else if t.Subject.Kind == KindService || t.Subject.Kind == hpa.Kind && t.owned == nil {
+		return false
+	}
+	for _, link := range incident.Chain {
+		texts = append(texts, link.What)
+	}
+	return slices.ContainsFunc(words(append(texts, incident.Subject)...), t.isOwnName)
+}
+
+// isOwnName takes a bare name only where it cannot be a plain word.
+func (t *teller) isOwnName(word string) bool {
+	named := schema.ParseRef("", word)
+	if named.Namespace != "" && t.Subject.Namespace != "" && named.Namespace != t.Subject.Namespace {
+		return false
+	}
+	if t.owned != nil {
+		return named.Namespace != "" && named.Name == t.Subject.Name || t.owned.MatchString(named.Name)
+	}
+	return named.Name == t.Subject.Name
+}
+
+// words splits texts into what can be names.
+func words(texts ...string) []string {
+	all := strings.FieldsFunc(strings.Join(texts, " "), func(r rune) bool { return strings.ContainsRune(" ,;:()[]\"'", r) })
+	for i, word := range all {
+		all[i] = strings.TrimSuffix(word, ".")
+	}
+	return all
+}
+
+func link(at time.Time, lane schema.Lane, basis schema.Basis, evidence []schema.Evidence, format string, args ...any) schema.Link {
+	return schema.Link{Time: schema.When(at), What: fmt.Sprintf(format, args...), Basis: basis, Evidence: evidence, Lane: lane}
+}
+
+func stated(fact schema.Fact, lane schema.Lane, format string, args ...any) schema.Link {
+	return link(fact.Time, lane, schema.Stated, []schema.Evidence{fact.Evidence()}, format, args...)
+}

@@ -1,0 +1,120 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/story"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+// Unless the user gives a start, a story goes back over at most this many of
+// the object's active minutes, and at most this long.
+const (
+	storyMinutes = 120
+	storyLength  = 24 * time.Hour
+)
+
+// located is an object with the times that its story covers.
+type located struct {
+	schema.Ref
+	// window holds its recent turns, and birth its first if that is earlier.
+	window queries.Window
+	birth  *queries.Window
+}
+
+func sought(subject schema.Ref) queries.Sought {
+	kinds := append(story.FactKinds(), schema.FactEvent, schema.FactPodDeleted, schema.FactEviction, schema.FactPreemption, schema.FactNodeRemoval,
+		schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner)
+	return queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: kinds, Minutes: storyMinutes}
+}
+
+// locate finds the one object that the subject names.
+func locate(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) (located, error) {
+	found, err := reader.Locate(ctx, window, sought(subject))
+	if err != nil {
+		return located{}, err
+	}
+	if len(found) == 0 {
+		return located{}, notFound(ctx, reader, window, subject)
+	}
+	var clusters, namespaces []string
+	var first time.Time
+	var recent []time.Time
+	for _, activity := range found {
+		clusters, recent = append(clusters, cmp.Or(activity.Cluster, "(none)")), append(recent, activity.Recent...)
+		if activity.Namespace != "" {
+			namespaces = append(namespaces, activity.Namespace)
+		}
+		if first.IsZero() || !activity.First.IsZero() && activity.First.Before(first) {
+			first = activity.First
+		}
+	}
+	if clusters = slices.Compact(clusters); len(clusters) > 1 {
+		return located{}, fmt.Errorf("%s is in the clusters %s; choose one with --cluster", spelled(subject), correlate.List(clusters))
+	}
+	if len(namespaces) > 1 {
+		return located{}, fmt.Errorf("%s is in the namespaces %s; choose one with -n", spelled(subject), correlate.List(namespaces))
+	}
+	subject.Namespace, window.Cluster = strings.Join(namespaces, ""), found[0].Cluster
+	return cover(subject, window, first, recent), nil
+}
+
+// cover narrows the window to the object's recent turns, with room for their
+// causes and effects.
+func cover(subject schema.Ref, window queries.Window, first time.Time, recent []time.Time) located {
+	place := located{Ref: subject, window: window}
+	if len(recent) == 0 {
+		// Undated records lie at the epoch.
+		place.window.Until = queries.Epoch.Add(time.Second)
+		return place
+	}
+	last, start := slices.MaxFunc(recent, time.Time.Compare), slices.MinFunc(recent, time.Time.Compare)
+	if !window.Since.IsZero() {
+		start = first
+	} else if earliest := last.Add(-storyLength); start.Before(earliest) {
+		start = slices.MinFunc(slices.DeleteFunc(recent, earliest.After), time.Time.Compare)
+	}
+	if since := start.Add(-story.Prelude); since.After(window.Since) {
+		place.window.Since = since
+	}
+	// A load balancer's changes need not name its Service.
+	if until := last.Add(story.Aftermath); subject.Kind != story.KindService && (window.Until.IsZero() || until.Before(window.Until)) {
+		place.window.Until = until
+	}
+	if first.Before(place.window.Since) {
+		until := slices.MinFunc([]time.Time{first.Add(story.Prelude), place.window.Since.Add(-time.Nanosecond)}, time.Time.Compare)
+		place.birth = &queries.Window{Cluster: window.Cluster, Since: first.Add(-story.Prelude), Until: until}
+	}
+	return place
+}
+
+func notFound(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) error {
+	similar, err := reader.Similar(ctx, window, sought(subject))
+	if err != nil {
+		return err
+	}
+	if len(similar) == 0 {
+		return fmt.Errorf("no record names %s; `backwake status` shows what the store covers", spelled(subject))
+	}
+	names := make([]string, len(similar))
+	for i, ref := range similar {
+		names[i] = spelled(ref)
+	}
+	return fmt.Errorf("no record names %s; did you mean one of these?\n  %s", spelled(subject), strings.Join(names, "\n  "))
+}
+
+// spelled writes an object as the why command takes it.
+func spelled(ref schema.Ref) string {
+	text := strings.ToLower(ref.Kind) + "/" + ref.Name
+	if ref.Namespace != "" {
+		text += " -n " + ref.Namespace
+	}
+	return text
+}

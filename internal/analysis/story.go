@@ -1,0 +1,184 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/correlate/hpa"
+	"backwake/correlate/scaledown"
+	"backwake/correlate/story"
+	"backwake/queries"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// Why tells one object's story, followed by the incidents that it touches.
+func Why(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) (schema.Report, error) {
+	place, err := locate(ctx, reader, window, subject)
+	if err != nil {
+		return schema.Report{}, err
+	}
+	in := story.Input{Subject: place.Ref}
+	var held holdings
+	if place.birth != nil && (subject.Kind == story.KindPod || subject.Kind == story.KindNode) {
+		if _, err = loadStory(ctx, reader, *place.birth, &in); err != nil {
+			return schema.Report{}, err
+		}
+	}
+	if held, err = loadStory(ctx, reader, place.window, &in); err != nil {
+		return schema.Report{}, err
+	}
+	// A first telling shows which of the other correlators have a part.
+	if in.Incidents, err = incidentsBehind(ctx, reader, held, in, story.Tell(in)); err != nil {
+		return schema.Report{}, err
+	}
+	told := story.Tell(in)
+	if place.birth != nil {
+		told.Incident.Notes = append(told.Incident.Notes, fmt.Sprintf("Its records begin at %s UTC, and only the turns from %s on are all told. Use --since and --until for others.",
+			correlate.Clock(place.birth.Since.Add(story.Prelude)), correlate.Clock(place.window.Since.Add(story.Prelude))))
+	}
+	report := schema.Report{Version: schema.ReportVersion, Coverage: coverage(held.Sources, held.inventory)}
+	addFindings(&report, correlate.Findings{Incidents: append([]schema.Incident{told.Incident}, told.Touched...)}, place.window.Cluster, false)
+	sortIncidents(report.Incidents[1:])
+	return report, nil
+}
+
+// holdings is what a window holds.
+type holdings struct {
+	scope
+	inventory queries.Inventory
+}
+
+// survey looks at one cluster's window.
+func survey(ctx context.Context, reader *queries.Reader, window queries.Window) (holdings, error) {
+	held := holdings{scope: scope{Window: window, Settings: Settings{CycleWindow: DefaultCycleWindow}, present: map[string]bool{}}}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { held.inventory, err = reader.Inventory(ctx, window); return err })
+	group.Go(func() (err error) { held.Sources, err = reader.SourceCounts(ctx, window); return err })
+	err := group.Wait()
+	for _, kind := range held.inventory.Kinds {
+		held.present[kind.Kind] = true
+	}
+	return held, err
+}
+
+// Coverage says what a store holds, for a report that is not made by Run.
+func Coverage(ctx context.Context, reader *queries.Reader) (schema.Coverage, error) {
+	held, err := survey(ctx, reader, queries.Everything)
+	return coverage(held.Sources, held.inventory), err
+}
+
+// loadStory adds a window's actions to the input. It reads no view whose facts
+// the window lacks.
+func loadStory(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) (holdings, error) {
+	held, err := survey(ctx, reader, window)
+	if err != nil {
+		return held, err
+	}
+	var evidence scaledown.Evidence
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope); return err })
+	group.Go(func() error { return addFacts(ctx, reader, window, in) })
+	group.Go(func() error {
+		return addActions(ctx, reader, held.scope, "scale_ups", &in.ScaleUps, schema.FactScaleUp)
+	})
+	group.Go(func() error {
+		return addActions(ctx, reader, held.scope, "node_removals", &in.Removals, schema.FactNodeRemoval)
+	})
+	if subject := in.Subject; subject.Kind != story.KindPod && subject.Kind != story.KindNode {
+		group.Go(func() error {
+			objects, err := reader.Objects(ctx, window, queries.ObjectFilter{Kinds: []string{subject.Kind}, Namespaces: []string{subject.Namespace}, Names: []string{subject.Name}})
+			in.Objects = append(in.Objects, objects...)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return held, err
+	}
+	in.Rescales, in.Resizes = append(in.Rescales, evidence.Rescales...), append(in.Resizes, evidence.Resizes...)
+	in.Deletions, in.ScaleDowns = append(in.Deletions, evidence.Deletions...), append(in.ScaleDowns, scaledown.Find(evidence)...)
+	return held, nil
+}
+
+// addActions reads a view, if the scope has any of the facts that it is made of.
+func addActions[T any](ctx context.Context, reader *queries.Reader, scope scope, view string, into *[]T, kinds ...schema.FactKind) error {
+	if !scope.hasFacts(kinds...) {
+		return nil
+	}
+	actions, err := queries.Actions[T](ctx, reader, view, scope.Window)
+	*into = append(*into, actions...)
+	return err
+}
+
+func addFacts(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) error {
+	prefix := in.Subject.Name
+	if owner, ok := kube.OwnerOfPod(in.Subject); ok && in.Subject.Kind == story.KindPod {
+		prefix = owner.Name
+	}
+	facts, err := reader.StoryFacts(ctx, window, story.FactKinds(), prefix)
+	in.Facts = append(in.Facts, facts...)
+	return err
+}
+
+// incidentsBehind runs the correlators that can explain a story's turns.
+func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings, in story.Input, told story.Story) ([]schema.Incident, error) {
+	var scaling, replays []schema.Incident
+	var others []correlate.Findings
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		slices.SortStableFunc(told.ScaleDowns, scaledown.Compare)
+		replays, err = explainScaleDowns(ctx, reader, held.Window, told.ScaleDowns, in.Deletions)
+		return err
+	})
+	hasHPAs := held.hasFacts(schema.FactHPARescale, schema.FactHPAFailure) || held.hasObjects(hpa.Kind)
+	if hasHPAs && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode}, in.Subject.Kind)) {
+		group.Go(func() error {
+			var namespaces []string
+			if in.Subject.Namespace != "" && in.Subject.Kind != story.KindService {
+				namespaces = []string{in.Subject.Namespace}
+			}
+			evidence, err := loadHPAs(ctx, reader, held.Window, namespaces, in.Rescales)
+			scaling = hpa.Correlate(evidence).Incidents
+			return err
+		})
+	}
+	if kinds := kindsBehind(in.Subject, told); len(kinds) > 0 {
+		group.Go(func() (err error) { others, err = analyze(ctx, reader, held.scope, kinds); return err })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	incidents := slices.Concat(scaling, replays)
+	for _, found := range others {
+		incidents = append(incidents, found.Incidents...)
+	}
+	return incidents, nil
+}
+
+func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
+	var kinds []schema.IncidentKind
+	if told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals) {
+		kinds = append(kinds, schema.NodeFlapping)
+	}
+	if told.Has(schema.LaneScaleUps) {
+		kinds = append(kinds, schema.ScaleUpFailed)
+	}
+	if told.Has(schema.LaneRemovals) || subject.Kind == story.KindNode || subject.Kind == story.KindService {
+		kinds = append(kinds, schema.LBMembership)
+	}
+	switch subject.Kind {
+	case story.KindService:
+		kinds = append(kinds, schema.HealthCheck)
+	case story.KindNode, story.KindPod:
+		kinds = append(kinds, schema.ScaleDownBlocked)
+	default:
+		if told.Has(schema.LaneEvictions) {
+			kinds = append(kinds, schema.EvictionLoop)
+		}
+	}
+	return kinds
+}

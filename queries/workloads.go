@@ -1,0 +1,73 @@
+package queries
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"backwake/schema"
+)
+
+// PodsAlive reads the whole history of the pods that have one of the name
+// prefixes and can have been alive in the window, however long ago they last
+// changed.
+func (r *Reader) PodsAlive(ctx context.Context, window Window, namespaces, prefixes []string) ([]schema.Object, error) {
+	var where conditions
+	where.among("namespace", namespaces)
+	where.namedLike(prefixes)
+	const pods = "objects_in(kinds = ['Pod'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')"
+	query := fmt.Sprintf(`SELECT * FROM %[1]s WHERE %[2]s AND (namespace, name) IN (
+			SELECT namespace, name FROM object_rows WHERE kind = 'Pod' AND %[2]s
+			GROUP BY namespace, name
+			HAVING NOT max(change = 'delete' AND time < {since:DateTime64(9)})
+			   AND NOT max(change = 'create' AND subresource = '' AND time > {until:DateTime64(9)}))
+		SETTINGS distributed_product_mode = 'global'`, pods, &where)
+	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("read pods: %w", err)
+	}
+	return objects, nil
+}
+
+// ManagerFacts reads the controller manager's starts, and the given flags of
+// any program, up to the end of the window.
+func (r *Reader) ManagerFacts(ctx context.Context, window Window, flags []string) ([]schema.Fact, error) {
+	window.Since = Epoch
+	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = ['flag', 'version'], %s)
+		WHERE kind = 'version' OR key IN {flags:Array(String)}`, WindowCall)
+	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("flags", flags))...)
+	if err != nil {
+		return nil, fmt.Errorf("read the controller manager's flags: %w", err)
+	}
+	return facts, nil
+}
+
+// HPAs reads the sightings of HPAs in the window, and of each the last before
+// it and any snapshot after it, which may be all that shows its spec.
+func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string) ([]schema.Object, error) {
+	var where conditions
+	where.among("namespace", namespaces)
+	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = ['HorizontalPodAutoscaler'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
+		WHERE %[1]s AND (time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)} OR (namespace, name, time) IN (
+			SELECT namespace, name, arrayJoin([maxIf(time, time < {since:DateTime64(9)}), minIf(time, time > {until:DateTime64(9)} AND change = 'snapshot')])
+			FROM object_rows WHERE kind = 'HorizontalPodAutoscaler' AND %[1]s GROUP BY cluster, namespace, name))
+		SETTINGS distributed_product_mode = 'global'`, &where)
+	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("read HPAs: %w", err)
+	}
+	return objects, nil
+}
+
+// RescaleEvents reads the sightings of HPAs' Events, whose counts tell of steps
+// that have no time of their own.
+func (r *Reader) RescaleEvents(ctx context.Context, window Window) ([]schema.Fact, error) {
+	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = ['event'], %s)
+		WHERE reason = 'SuccessfulRescale' AND format = 'event' ORDER BY time, origin, text`, WindowCall)
+	facts, err := r.SelectFacts(ctx, query, window.Args()...)
+	if err != nil {
+		return nil, fmt.Errorf("read the Events of HPAs: %w", err)
+	}
+	return facts, nil
+}
