@@ -5,13 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	chcolumn "github.com/ClickHouse/clickhouse-go/v2/lib/column"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
-	"backwake/queries"
 )
 
 // blockRows is how many rows go over the wire at once. Small blocks keep the
@@ -25,41 +20,13 @@ type table[R any] struct {
 	columns []column[R]
 }
 
-type column[R any] struct {
-	name string
-	fill func(target chcolumn.Interface, rows []R) error
-}
-
 func newTable[R any](name string, columns ...column[R]) table[R] {
 	names := make([]string, len(columns))
 	for i, column := range columns {
 		names[i] = column.name
 	}
-	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s)", name, strings.Join(names, ", ")), columns}
-}
-
-// value is a column of a type that the driver appends as it is.
-func value[R, V any](name string, get func(*R) V) column[R] {
-	buffers := sync.Pool{New: func() any { return new([blockRows]V) }}
-	return column[R]{name, func(target chcolumn.Interface, rows []R) error {
-		buffer := buffers.Get().(*[blockRows]V)
-		defer buffers.Put(buffer)
-		values := buffer[:len(rows)]
-		defer clear(values)
-		for i := range rows {
-			values[i] = get(&rows[i])
-		}
-		_, err := target.Append(values)
-		return err
-	}}
-}
-
-func text[R any](name string, get func(*R) string) column[R] {
-	return value(name, get)
-}
-
-func instant[R any](name string, get func(*R) time.Time) column[R] {
-	return value(name, func(row *R) time.Time { return queries.Storable(get(row)) })
+	// Reads merge copies, so an insert need not look for them.
+	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s) SETTINGS optimize_on_insert = 0", name, strings.Join(names, ", ")), columns}
 }
 
 // insert makes one attempt to store the rows.
