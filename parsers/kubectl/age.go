@@ -54,10 +54,10 @@ func parseAge(text string) (age, bool) {
 	return parsed, digits == 0 && parsed.unit != 0
 }
 
-// before gives the interval in which something of this age happened. Events
-// have whole-second times, which kubectl subtracts from its own clock.
+// before gives the interval in which something of this age happened. It is a
+// second longer than the unit, because most Events have whole-second times.
 func (a age) before(now time.Time) stamp.Stamp {
-	return stamp.Stamp{Time: now.UTC().Truncate(time.Second).Add(time.Second - a.least - a.unit), Slack: a.unit}
+	return stamp.Stamp{Time: now.UTC().Truncate(time.Second).Add(-a.least - a.unit), Slack: a.unit + time.Second}
 }
 
 // moment is a time cell: an age, a time, or neither.

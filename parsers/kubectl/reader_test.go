@@ -69,21 +69,21 @@ const wideHeader = "LAST SEEN   TYPE   REASON   OBJECT   SUBOBJECT   SOURCE   ME
 
 func TestEventTables(t *testing.T) {
 	checkRow(t, "LAST SEEN   TYPE     REASON    OBJECT    MESSAGE", "2m10s   Normal   SuccessfulDelete   replicaset/web   Deleted pod: a",
-		"ReplicaSet web|SuccessfulDelete||Deleted pod: a|x0||11:57:50+1s")
+		"ReplicaSet web|SuccessfulDelete||Deleted pod: a|x0||11:57:49+2s")
 	checkRow(t, "NAMESPACE   LAST SEEN   TYPE   REASON   OBJECT   MESSAGE", "default   42m   Normal   RemovingNode   node/n1   Node n1 event",
-		"Node n1|RemovingNode||Node n1 event|x0||11:17:01+1m0s")
+		"Node n1|RemovingNode||Node n1 event|x0||11:17:00+1m1s")
 	checkRow(t, "EVENT   NAMESPACE   LAST SEEN   TYPE   REASON   OBJECT   MESSAGE", "MODIFIED   shop   <unknown>   Warning   BackOff   pod/a   m", "Pod shop/a|BackOff||m|x0||")
 	checkRow(t, wideHeader, "5s   Normal   Killing   pod/web   spec.containers{app}   kubelet, n1   Stopping container app   41m   3   "+name,
-		"Pod web|Killing|kubelet|Stopping container app|x3|11:18:00.5+0s|11:59:55+1s")
+		"Pod web|Killing|kubelet|Stopping container app|x3|11:18:00.5+0s|11:59:54+2s")
 	checkRow(t, "LAST SEEN   TYPE   REASON   OBJECT   MESSAGE", "5m (x3 over 5h43m)   Normal   SuccessfulRescale   HorizontalPodAutoscaler/web   New size: 4; reason:",
-		"HorizontalPodAutoscaler web|SuccessfulRescale||New size: 4; reason:|x3|06:16:01+1m0s|11:55:00+1s")
+		"HorizontalPodAutoscaler web|SuccessfulRescale||New size: 4; reason:|x3|06:16:00+1m1s|11:54:59+2s")
 	checkRow(t, "Type   Reason   Age   From   Message\n----   ------   ----   ----   -------", "Normal   Killing   1h   kubelet   spec.containers{app}: Stopping",
-		" |Killing|kubelet|Stopping|x1||10:00:01+1h0m0s")
+		" |Killing|kubelet|Stopping|x1||10:00:00+1h0m1s")
 	checkRow(t, "FirstSeen   LastSeen   Count   From   SubObjectPath   Type   Reason   Message", "9s   3s   2   {kubelet n1}   Normal   Pulled   done",
-		" |Pulled|kubelet|done|x2|11:59:51+1s|11:59:57+1s")
+		" |Pulled|kubelet|done|x2|11:59:50+2s|11:59:56+2s")
 	checkRow(t, "TIME   KIND   NAME   TYPE   REASON   MESSAGE", "2025-03-14T10:00:00Z   Pod   a   Normal   Scheduled   assigned", "Pod a|Scheduled||assigned|x0||10:00:00+1s")
 	check(t, "FIRST   LAST   NS   OBJ   REASON   EXTRA   MSG\n<nil>   2025-03-14T10:00:00Z   shop   a   Preempted   x   by b", " shop/a|Preempted||by b|x0||10:00:00+1s")
-	check(t, "$ kubectl get events -n shop\n0s Normal Pulled pod/a done", "? $ kubectl get events -n shop", "Pod shop/a|Pulled||done|x0||12:00:00+1s")
+	check(t, "$ kubectl get events -n shop\n0s Normal Pulled pod/a done", "? $ kubectl get events -n shop", "Pod shop/a|Pulled||done|x0||11:59:59+2s")
 }
 
 func TestProseIsLeft(t *testing.T) {
@@ -95,7 +95,7 @@ func TestProseIsLeft(t *testing.T) {
 
 func TestAnEventsNameOutranksAGuessedCaptureTime(t *testing.T) {
 	row, nextDay := "5s Normal Killing pod/web kubelet m 41m 3 "+name, noon.Add(25*time.Hour)
-	for guessed, want := range map[bool]string{true: "11:18:00.5+0s|11:58:55+1m1s", false: "12:18:01+1m0s|12:59:55+1s"} {
+	for guessed, want := range map[bool]string{true: "11:18:00.5+0s|11:58:54+1m2s", false: "12:18:00+1m1s|12:59:54+2s"} {
 		if got := read(Reader{CapturedAt: nextDay, Guessed: guessed}, row); !strings.HasSuffix(got, want) {
 			t.Errorf("guessed %t: got %s, want %s", guessed, got, want)
 		}
@@ -158,7 +158,7 @@ func TestDescribe(t *testing.T) {
 			`"behavior":{"scaleUp":{"stabilizationWindowSeconds":0,"selectPolicy":"Max","policies":[{"type":"Pods","value":4,"periodSeconds":15}]},"scaleDown":{"selectPolicy":"Disabled"}}},`+
 			`"status":{"currentReplicas":6,"desiredReplicas":5,"currentMetrics":[{"type":"Resource","resource":{"name":"cpu","current":{"averageUtilization":40,"averageValue":"400m"}}},`+
 			`{"type":"External","external":{"metric":{"name":"queue"}}}],"conditions":[{"type":"ScalingLimited","status":"True","reason":"ScaleDownLimit","message":"too fast"}]}}`,
-		"HorizontalPodAutoscaler shop/api|SuccessfulRescale|horizontal-pod-autoscaler|New size: 6|x1||11:59:00+1s",
+		"HorizontalPodAutoscaler shop/api|SuccessfulRescale|horizontal-pod-autoscaler|New size: 6|x1||11:58:59+2s",
 		`{"kind":"Pod","partial":true,"metadata":{"name":"web-1","namespace":"shop","ownerReferences":[{"kind":"ReplicaSet","name":"web","controller":true}]},`+
 			`"spec":{"nodeName":"n1","priority":-1},"status":{"reason":"Terminating"}}`,
 		"? Why is that?")

@@ -99,7 +99,7 @@ func (e *Event) settleTimes() {
 			e.First = named
 		}
 	}
-	if once {
+	if once || e.Last.Slack <= time.Second && e.Last.Time.Before(e.First.Time) {
 		e.Last = e.First
 	}
 }
