@@ -2,9 +2,13 @@ package queries
 
 import (
 	"context"
+	"time"
 
 	"backwake/schema"
 )
+
+// LongestScaleUp is how long after a scale-up a result can still be its own.
+const LongestScaleUp = time.Hour
 
 // ScaleUps reads the scale_ups view.
 func (r *Reader) ScaleUps(ctx context.Context, window Window) ([]schema.ScaleUp, error) {

@@ -1,7 +1,39 @@
 package analysis
 
-import "backwake/schema"
+import (
+	"context"
+	"slices"
+
+	"backwake/correlate"
+	"backwake/correlate/evictionloop"
+	"backwake/correlate/flapping"
+	"backwake/queries"
+	"backwake/schema"
+)
 
 func evictionLoopAnalyzer() analyzer {
-	return analyzer{kind: schema.EvictionLoop}
+	return analyzer{kind: schema.EvictionLoop, facts: []schema.FactKind{schema.FactEviction}, last: true, run: findEvictionLoops}
+}
+
+func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
+	runs, err := reader.DeschedulerRuns(ctx, s.Window)
+	if err != nil || len(runs) == 0 {
+		return correlate.Findings{}, err
+	}
+	history := evictionloop.History{
+		Runs:   runs,
+		Logged: slices.ContainsFunc(s.Sources, func(count queries.SourceCount) bool { return count.Source == schema.SourceDescheduler }),
+	}
+	if history.Evictions, err = reader.Evictions(ctx, s.Window); err != nil {
+		return correlate.Findings{}, err
+	}
+	if history.Jobs, err = reader.Facts(ctx, s.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactJobCreated}}); err != nil {
+		return correlate.Findings{}, err
+	}
+	for _, incident := range s.Earlier {
+		if details, ok := incident.Details.(flapping.Details); ok {
+			history.Explained = append(history.Explained, details.Evicted...)
+		}
+	}
+	return evictionloop.Correlate(history), nil
 }

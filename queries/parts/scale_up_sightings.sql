@@ -12,7 +12,7 @@ SELECT cluster, kind, time, slack, format, key, actor, outcome, from_size, max_s
        if(key = '', own_early, key_bounds.2) AS early,
        if(key = '', own_late, key_bounds.1) AS late
 FROM (
-    SELECT *, maxIf(own_group, NOT call) OVER (PARTITION BY cluster, lower(if(name != '', name, splitByChar('/', own_group)[-1]))) AS spelling
+    SELECT *, own_group, maxIf(own_group, NOT call) OVER (PARTITION BY cluster, lower(if(name != '', name, splitByChar('/', own_group)[-1]))) AS spelling
     FROM (
         SELECT *,
                format = 'cloud' AND source != 'gke-autoscaler' AS call,

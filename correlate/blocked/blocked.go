@@ -1,0 +1,132 @@
+// Package blocked says which pods keep nodes from being removed, and what frees them.
+package blocked
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// problemAfter is how long a pod must keep a node before that is a problem.
+const problemAfter = 30 * time.Minute
+
+// History is what the correlator reads. Every list is in order of time.
+type History struct {
+	Blockers []schema.RemovalBlocker
+	// NodeFacts are the FactNodeUnneeded and FactNodeGone facts of the blocked
+	// nodes, and their FactNodeRemoval ones.
+	NodeFacts []schema.Fact
+	Flags     correlate.Flags
+}
+
+// Correlate gives an incident for each workload whose pods keep a node.
+func Correlate(history History) correlate.Findings {
+	facts := map[string][]schema.Fact{}
+	for _, fact := range history.NodeFacts {
+		facts[fact.Node] = append(facts[fact.Node], fact)
+	}
+	var holds []hold
+	for _, blocker := range history.Blockers {
+		if _, known := reasons[blocker.Reason]; known && blocker.Pod != "" {
+			holds = append(holds, newHold(blocker, facts[blocker.Node]))
+		}
+	}
+	var findings correlate.Findings
+	for _, alike := range correlate.GroupBy(holds, func(h hold) string { return h.workload.Key() }) {
+		findings.Incidents = append(findings.Incidents, incident(alike, history.Flags))
+	}
+	if len(holds) == 0 && len(history.Blockers) > 0 {
+		findings.Checked = []string{fmt.Sprintf("Blocked scale-downs: no named pod keeps an otherwise removable node; the view removal_blockers has %s.",
+			correlate.Count(len(history.Blockers), "other reason"))}
+	}
+	return findings
+}
+
+// hold is one pod keeping one node.
+type hold struct {
+	schema.RemovalBlocker
+	pod, workload schema.Ref
+	// unneeded is the node's timer that the pod reset, and removal the node's end.
+	unneeded, removal *schema.Fact
+}
+
+func newHold(blocker schema.RemovalBlocker, facts []schema.Fact) hold {
+	h := hold{RemovalBlocker: blocker, pod: schema.ParseRef("Pod", blocker.Pod)}
+	h.pod.Namespace = blocker.Namespace
+	h.workload = h.pod
+	if owner, generated := kube.OwnerOfPod(h.pod); generated {
+		h.workload = kube.WorkloadOf(owner)
+	}
+	if blocker.Time.IsZero() {
+		return h
+	}
+	timeOf := func(fact schema.Fact) time.Time { return fact.Time }
+	for _, fact := range correlate.Between(facts, timeOf, schema.Span{From: h.Time.Add(-problemAfter), To: h.Until.Add(time.Hour)}) {
+		switch {
+		case fact.Kind == schema.FactNodeUnneeded && fact.Time.Before(h.Time):
+			h.unneeded = &fact
+		case fact.Kind != schema.FactNodeUnneeded && fact.Outcome != schema.OutcomeFailed && fact.Time.After(h.Until):
+			h.removal = cmp.Or(h.removal, &fact)
+		}
+	}
+	return h
+}
+
+func (h hold) length() time.Duration { return h.Until.Sub(h.Time) }
+
+// isProblem is false for Karpenter, which reports such a pod on a busy node too.
+func (h hold) isProblem() bool { return h.length() >= problemAfter && h.Actor != schema.ActorKarpenter }
+
+// Details is the details of a scale-down-blocked incident.
+type Details struct {
+	// Blockers are the longest first.
+	Blockers []Blocker `json:"blockers"`
+	// BlockedNodeMinutes adds up the time for which they were seen.
+	BlockedNodeMinutes float64 `json:"blocked_node_minutes"`
+}
+
+// Blocker is one pod keeping one node. Its times are nil if the records are undated.
+type Blocker struct {
+	Node    string         `json:"node"`
+	Pod     string         `json:"pod"`
+	Reason  schema.Blocker `json:"reason"`
+	Since   *time.Time     `json:"since"`
+	Until   *time.Time     `json:"until"`
+	Seconds float64        `json:"seconds"`
+}
+
+func detailsOf(holds []hold) Details {
+	var details Details
+	var total time.Duration
+	for _, h := range holds {
+		total += h.length()
+		details.Blockers = append(details.Blockers, Blocker{
+			Node: h.Node, Pod: h.pod.Key(), Reason: h.Reason,
+			Since: schema.When(h.Time), Until: schema.When(h.Until), Seconds: h.length().Round(time.Second).Seconds(),
+		})
+	}
+	details.BlockedNodeMinutes = total.Round(time.Minute).Minutes()
+	return details
+}
+
+// Tables lays out the blockers.
+func (d Details) Tables() []schema.Table {
+	table := schema.Table{Columns: []string{"node", "pod", "reason", "since", "for"}}
+	for _, b := range d.Blockers {
+		row := []string{b.Node, b.Pod, string(b.Reason), correlate.Clock(*cmp.Or(b.Since, new(time.Time))), "seen once"}
+		if b.Seconds > 0 {
+			row[4] = correlate.Duration(time.Duration(b.Seconds) * time.Second)
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return []schema.Table{table}
+}
+
+func longestFirst(holds []hold) []hold {
+	return slices.SortedStableFunc(slices.Values(holds), func(a, b hold) int { return cmp.Compare(b.length(), a.length()) })
+}
