@@ -23,7 +23,7 @@ func TestEachFormOfTheEventsAgrees(t *testing.T) {
 		dir := storetest.Recording(t, recording)
 		truth := storetest.Load(t, filepath.Join(dir, "input", "events.json"))
 		for form, columns := range forms {
-			query := "SELECT DISTINCT " + columns + " FROM kube_events ORDER BY ALL"
+			query := "SELECT " + columns + " FROM kube_events ORDER BY ALL"
 			want, got := storetest.Rows(t, truth, query), storetest.Rows(t, storetest.Load(t, filepath.Join(dir, "other-forms", form)), query)
 			if diff := cmp.Diff(want, got); diff != "" || len(got) == 0 {
 				t.Errorf("%s/%s differs from events.json:\n%s", recording, form, diff)

@@ -2,8 +2,11 @@ package schema
 
 import "time"
 
-// RepeatedEvent is the detail of a FactEvent that first happened before the
-// fact's own time, which is that of its last occurrence.
+// RepeatedEvent is the detail of a FactEvent that says what has been said before.
+// The fact's own time is that of the last occurrence.
 type RepeatedEvent struct {
-	First time.Time `json:"first"`
+	// First is set if an earlier occurrence is known.
+	First time.Time `json:"first,omitzero"`
+	// Twin tells apart the Events that one listing shows alike and without their names.
+	Twin int `json:"twin,omitempty"`
 }

@@ -106,4 +106,8 @@ func (r *Reader) date(event *kubeevent.Event, first, last moment) {
 		event.Last = last.age.before(named.Time.Add(first.age.least))
 		event.Last.Slack += first.age.unit
 	}
+	// Nothing can have happened before the first time.
+	if early := named.Time.Truncate(time.Second).Sub(event.Last.Time); early > 0 && !event.Last.IsZero() {
+		event.Last = stamp.Stamp{Time: event.Last.Time.Add(early), Slack: max(event.Last.Slack-early, tolerance)}
+	}
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"backwake/parsers/kubeevent"
 	"backwake/parsers/object"
@@ -17,7 +20,7 @@ func (r *Reader) eventLine(number uint64, line string, yield func(Document)) boo
 		return true
 	}
 	if header := parseHeader(line); header != nil {
-		r.header = header
+		r.header, r.listed = header, nil
 		return true
 	}
 	row, ok := parseEventRow(r.header, line)
@@ -33,8 +36,24 @@ func (r *Reader) eventLine(number uint64, line string, yield func(Document)) boo
 		event.Object.Namespace = event.Namespace
 	}
 	r.date(&event, row.first, row.last)
+	event.Twin = r.twin(event, row.last)
 	yield(Document{Line: number, JSON: event.JSON()})
 	return true
+}
+
+// twin counts the earlier rows that read like this one. A listing shows each
+// Event once, but a watch shows it again, brand new, whenever it repeats.
+func (r *Reader) twin(event kubeevent.Event, last moment) int {
+	const brandNew, mostRemembered = 2 * time.Second, 1 << 20
+	if event.Name != "" || event.Deleted || last.age.unit != 0 && last.age.least <= brandNew {
+		return 0
+	}
+	if r.listed == nil || len(r.listed) == mostRemembered {
+		r.listed = map[uint64]int{}
+	}
+	said := xxh3.HashString(event.Object.Kind + " " + event.Object.Key() + " " + event.Reason + " " + event.Message)
+	r.listed[said]++
+	return r.listed[said] - 1
 }
 
 func isClusterScoped(kind string) bool {

@@ -26,6 +26,8 @@ type Reader struct {
 	// header is that of the open table of Events, and described the open description.
 	header    *layout
 	described *description
+	// listed counts the rows of the open listing by what they say.
+	listed map[uint64]int
 	// namespace is the one that the last pasted command asked for.
 	namespace string
 	// inStatus is set within the autoscaler's status, whose groups also start with "Name:".
@@ -45,25 +47,27 @@ func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 	text := strings.TrimLeft(line, " \t")
 	switch {
 	case text == "":
-		r.header = nil
+		r.endTable()
 		return false
 	case isCommand(text):
-		r.header, r.inStatus, r.namespace = nil, false, namespaceFlag(text)
+		r.endTable()
+		r.inStatus, r.namespace = false, namespaceFlag(text)
 		return false
 	case text == "NodeGroups:":
 		r.inStatus = true
 		return false
 	case !r.inStatus && startsDescription(text):
-		r.header, r.described = nil, newDescription(number, line)
+		r.endTable()
+		r.described = newDescription(number, line)
 		return true
 	case text == "Events:", isObjectHeader(text):
-		r.header = nil
+		r.endTable()
 		return true
 	}
 	if r.eventLine(number, line, yield) {
 		return true
 	}
-	r.header = nil
+	r.endTable()
 	object, ok := parseObjectRow(text, r.namespace)
 	if ok {
 		yield(Document{Line: number, JSON: object})
@@ -80,8 +84,11 @@ func (r *Reader) Flush(yield func(Document)) {
 	if r.described != nil {
 		r.described.finish(yield)
 	}
-	r.header, r.described = nil, nil
+	r.described = nil
+	r.endTable()
 }
+
+func (r *Reader) endTable() { r.header, r.listed = nil, nil }
 
 // isCommand reports whether text is a pasted kubectl command, after any prompt.
 func isCommand(text string) bool {

@@ -78,8 +78,12 @@ func (e Event) fact() schema.Fact {
 	if e.warning() {
 		fact.Outcome = schema.OutcomeFailed
 	}
-	if !e.First.IsZero() && e.First.Time.Before(e.Last.Time) {
-		fact.Detail = schema.EncodeDetail(schema.RepeatedEvent{First: e.First.Time})
+	detail := schema.RepeatedEvent{Twin: e.Twin}
+	if e.First.Time.Before(e.Last.Time) {
+		detail.First = e.First.Time
+	}
+	if detail != (schema.RepeatedEvent{}) {
+		fact.Detail = schema.EncodeDetail(detail)
 	}
 	return fact
 }

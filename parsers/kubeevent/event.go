@@ -25,6 +25,8 @@ type Event struct {
 	// Count is cumulative, and 0 where the form hides it.
 	Count       int
 	First, Last stamp.Stamp
+	// Twin numbers the rows of one listing that read alike, which are different Events.
+	Twin int
 	// Deleted marks the notice that the Event has expired.
 	Deleted bool
 }
@@ -57,6 +59,7 @@ func Parse(v *fastjson.Value, seen stamp.Stamp) Event {
 		Count:     max(0, cmp.Or(jsonval.Int(v, "series", "count"), jsonval.Int(jsonval.First(v, "count", "deprecatedCount")))),
 		First:     cmp.Or(jsonval.Stamp(v, "eventTime"), parseStamp(v, "firstTimestamp", "deprecatedFirstTimestamp", "firstSlackSeconds")),
 		Last:      cmp.Or(jsonval.Stamp(v, "series", "lastObservedTime"), parseStamp(v, "lastTimestamp", "deprecatedLastTimestamp", "lastSlackSeconds")),
+		Twin:      jsonval.Int(v, "twin"),
 		Deleted:   v.GetBool("deleted"),
 	}
 	if event.Reporter == "kubelet" && event.Host == "" {
@@ -132,7 +135,7 @@ func (e Event) JSON() string {
 	return jsonval.Alias(w.Bytes)
 }
 
-// Write writes the stored form, which is core/v1's but for the slacks.
+// Write writes the stored form, which is core/v1's with a few more members.
 func (e Event) Write(w *jsonval.Writer) {
 	w.Open('{')
 	w.String("kind", "Event")
@@ -156,6 +159,7 @@ func (e Event) Write(w *jsonval.Writer) {
 	w.Int("count", e.Count)
 	writeStamp(w, "firstTimestamp", "firstSlackSeconds", e.First)
 	writeStamp(w, "lastTimestamp", "lastSlackSeconds", e.Last)
+	w.Int("twin", e.Twin)
 	w.Bool("deleted", e.Deleted)
 	w.Close('}')
 }

@@ -2,7 +2,7 @@
 --
 -- Sightings that give the Event's name are merged by it. One that does not, a row of kubectl's or an echo in
 -- a log, joins the named Event with its object, reason and message, or else the combined Event that stands
--- for it. Those that join none are merged with each other.
+-- for it. Those that join none are merged with each other, unless one listing has both.
 --
 --   time, first_time        the last and the first known occurrence
 --   namespace, kind, name   the object that the Event is about
@@ -14,6 +14,7 @@
 WITH
 sightings AS (
     SELECT cluster, time, slack, format, object_kind, name, reason, text, key, actor, outcome, to_size, cite,
+           JSONExtractInt(detail, 'twin') AS twin,
            ifNull(parseDateTime64BestEffortOrNull(JSONExtractString(detail, 'first'), 9, 'UTC'), time) AS began,
            -- kubectl shows no namespace unless it lists them all.
            if(namespace != '', namespace, max(namespace) OVER (PARTITION BY cluster, object_kind, name, reason, text)) AS home,
@@ -43,7 +44,7 @@ merged AS (
            max(actor) AS writer,
            arrayMap(ranked -> ranked.2, groupArraySorted(20)((key = '', cite))) AS cites
     FROM joined
-    GROUP BY cluster, home, object_kind, name, reason, identity, if(identity = '', text, '')
+    GROUP BY cluster, home, object_kind, name, reason, identity, if(identity = '', (text, twin), ('', 0))
 )
 SELECT cluster, latest.1 AS time, latest.2 AS slack,
        nullIf(home, '') AS namespace, nullIf(toString(object_kind), '') AS kind, nullIf(object_name, '') AS name,
