@@ -1,7 +1,58 @@
 package analysis
 
-import "backwake/schema"
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"backwake/correlate"
+	"backwake/correlate/membership"
+	"backwake/correlate/state"
+	"backwake/queries"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// membershipLookback is how long before the window a removal is looked for. No
+// timer undoes one, so it can stand for weeks.
+const membershipLookback = 30 * 24 * time.Hour
 
 func membershipAnalyzer() analyzer {
-	return analyzer{kind: schema.LBMembership}
+	// Nodes and Services wake it too: cloud records with no cluster are tied to theirs.
+	return analyzer{
+		kind:  schema.LBMembership,
+		facts: []schema.FactKind{schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner, schema.FactInstance},
+		run:   analyzeMembership,
+	}
+}
+
+func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
+	if !scope.hasFacts(schema.FactLBChange, schema.FactLBSync) {
+		changes, err := reader.HasFacts(ctx, queries.Window{Since: scope.Since, Until: scope.Until}, schema.FactLBChange)
+		if err != nil || !changes {
+			return correlate.Findings{}, err
+		}
+	}
+	in := membership.Input{Since: scope.Since}
+	window := scope.Widen(membershipLookback, 0)
+	var objects []schema.Object
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { in.Operations, err = reader.LBOperations(ctx, window); return err })
+	group.Go(func() (err error) { objects, err = reader.NodesAndServices(ctx, window); return err })
+	group.Go(func() (err error) {
+		in.Facts, err = reader.Facts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds})
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return correlate.Findings{}, err
+	}
+	in.Nodes = state.Build[kube.Node](objectsOfKinds(objects, "Node"))
+	in.Services = state.Build[kube.Service](objectsOfKinds(objects, "Service"))
+	return membership.Correlate(in), nil
+}
+
+func objectsOfKinds(objects []schema.Object, kinds ...string) []schema.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(object schema.Object) bool { return !slices.Contains(kinds, object.Ref.Kind) })
 }

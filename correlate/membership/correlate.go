@@ -1,0 +1,136 @@
+// Package membership explains who changes the members of a load balancer, what
+// started each sync, and who undoes whose changes.
+package membership
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/state"
+	"backwake/schema"
+	"backwake/schema/kube"
+)
+
+// FactKinds are the kinds of fact that Input.Facts takes.
+var FactKinds = []schema.FactKind{schema.FactLBSync, schema.FactInstance, schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeGone}
+
+// Input is one cluster's records, each list in order of time.
+type Input struct {
+	// Since is the start of what is reported. What is older is only evidence.
+	Since      time.Time
+	Operations []schema.LBOperation
+	Facts      []schema.Fact
+	Nodes      []state.Life[kube.Node]
+	Services   []state.Life[kube.Service]
+}
+
+// Correlate gives one incident for each load balancer that anything happened to.
+func Correlate(in Input) correlate.Findings {
+	cluster := newCluster(in)
+	var findings correlate.Findings
+	reverts := 0
+	for _, s := range splitStories(in, cluster) {
+		s.replay()
+		s.dropBefore(in.Since)
+		if s.worthTelling() {
+			findings.Incidents = append(findings.Incidents, s.incident())
+			reverts += len(s.reverts)
+		}
+	}
+	if count := len(findings.Incidents); count > 0 {
+		findings.Checked = []string{fmt.Sprintf("The members of %s: %s seen.", correlate.Count(count, "load balancer"), correlate.Count(reverts, "revert"))}
+	}
+	return findings
+}
+
+// story is the history of one load balancer.
+type story struct {
+	cluster *cluster
+	// balancer is empty if only the Service is known, and both are for a log
+	// line that speaks of all load balancers or of none.
+	balancer, scope  string
+	service, ingress string
+	kind             schema.MemberKind
+	operations       []*schema.LBOperation
+	// steps are the failed syncs and those that found no node.
+	steps []schema.Fact
+
+	history
+}
+
+func splitStories(in Input, c *cluster) []*story {
+	var stories []*story
+	byKey, byService := map[[2]string]*story{}, map[string]*story{}
+	of := func(balancer, scope, service string) *story {
+		key := [2]string{cmp.Or(balancer, service), scope}
+		if byKey[key] == nil {
+			byKey[key] = &story{cluster: c, balancer: balancer, scope: scope}
+			stories = append(stories, byKey[key])
+		}
+		byKey[key].service = cmp.Or(byKey[key].service, service)
+		return byKey[key]
+	}
+	for i := range in.Operations {
+		operation := &in.Operations[i]
+		s := of(operation.LoadBalancer, operation.Scope, operation.Service)
+		s.ingress, s.kind = cmp.Or(s.ingress, operation.Ingress), cmp.Or(s.kind, operation.MemberKind)
+		s.operations = append(s.operations, operation)
+		if s.service != "" && !operation.Echo {
+			byService[s.service] = s
+		}
+	}
+	for _, fact := range in.Facts {
+		if step := schema.LBStep(fact.Reason); fact.Kind != schema.FactLBSync || step != schema.LBSyncFailed && step != schema.LBNoNodes {
+			continue
+		}
+		service := fact.Object.Key()
+		if byService[service] == nil {
+			byService[service] = of("", "", service)
+		}
+		byService[service].steps = append(byService[service].steps, fact)
+	}
+	for _, s := range stories {
+		s.orderOperations()
+		s.doubtInferredControllers()
+	}
+	return stories
+}
+
+// orderOperations settles the order within one stamp: a removal comes before
+// the addition that may undo it.
+func (s *story) orderOperations() {
+	rank := map[schema.LBAction]int{schema.LBSet: 0, schema.LBRemove: 1, schema.LBAdd: 2}
+	slices.SortStableFunc(s.operations, func(a, b *schema.LBOperation) int {
+		return cmp.Or(a.Time.Add(a.Slack).Compare(b.Time.Add(b.Slack)), rank[a.Verb]-rank[b.Verb])
+	})
+}
+
+// doubtInferredControllers handles Azure, where any application looks like the
+// cluster's identity. Of several, the controller is the one whose writes follow
+// its own syncs or, failing that, the one that writes most.
+func (s *story) doubtInferredControllers() {
+	const perSync = 1000
+	scores := map[string]int{}
+	for _, operation := range s.operations {
+		if operation.Source == schema.SourceAzureActivity && operation.Type.Reconciles() {
+			scores[operation.Account]++
+			if s.cluster.syncs.near(anyService, operation.Action, promptly) != nil {
+				scores[operation.Account] += perSync
+				operation.Inferred = false
+			}
+		}
+	}
+	best, tied := 0, false
+	for _, score := range scores {
+		tied = score == best || tied && score < best
+		best = max(best, score)
+	}
+	for _, operation := range s.operations {
+		if score, scored := scores[operation.Account]; scored && (tied || score < best) {
+			operation.Party = schema.Party{Type: schema.CallerUnknown, Account: operation.Account}
+		}
+	}
+}

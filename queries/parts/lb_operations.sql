@@ -1,0 +1,74 @@
+-- The rows of lb_calls, tied to Services, nodes and clusters. The columns are those of schema.LBOperation.
+-- Unlike lb_changes it keeps what is cut short (partial), and a controller's own account of a sync that the
+-- cloud's log tells of too (echo).
+WITH
+    (SELECT (keys, positions, histories, homes) FROM lb_ties_in(until = '2262-01-01')) AS ties,
+    tie -> transform(tie, ties.1, ties.2, toUInt32(1)) AS place_of,
+    -- The value in force, or the first if the records begin later.
+    (history, at) -> history[greatest(1, arrayLastIndex(s -> s.1 <= at + INTERVAL 2 SECOND, history))] AS in_force,
+    -- A write to an Azure machine lists its pools, so what it changed shows against the write before. A first
+    -- write left the pools that later ones name; a person's may have joined none.
+    placed AS (
+        SELECT *,
+               verb = 'place' AND NOT call.partial AND ending != 'failed' AS took_place,
+               countIf(took_place) OVER earlier > 0 AS follows,
+               anyLastIf(call.pools, took_place) OVER earlier AS pools_before,
+               arraySort(groupUniqArrayArray(call.pools) OVER machine) AS pools_ever
+        FROM lb_calls_in(cluster = '*', since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+        WINDOW machine AS (PARTITION BY cluster, call.scope, if(verb = 'place', listed[1], '')),
+               earlier AS (machine ORDER BY began, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    ),
+    tied AS (
+        SELECT cluster AS stated_cluster, began, began_slack, finished_at, origin_source, in_cloud, listed, total, call, account, ending, failure, cites,
+               move.2 AS deed,
+               if(move.1 = '', in_force(ties.3[place_of(concat('service ', cluster, ' ', stated_service))], began).2, move.1) AS resource,
+               place_of(concat('resource ', replaceOne(move.1, 'backendServices/', ''))) AS by_name,
+               if(by_name > 1, by_name, place_of(concat('hint ', extract(move.1, '^(k8s-[a-z0-9]+-[a-z0-9]+)-[0-9a-f]{10}$')))) AS owner_place,
+               in_force(ties.3[owner_place], began) AS owner,
+               if(stated_service = '' AND owner.3 = 'Service', owner.2, stated_service) AS owner_service,
+               arrayMap(target -> place_of(concat('member ', target)), listed) AS member_places,
+               arrayMap((target, p) -> coalesce(nullIf(in_force(ties.3[p], began).2, ''), target), listed, member_places) AS nodes,
+               arrayDistinct(arrayFilter(c -> c != '', arrayMap(p -> ties.4[p], member_places))) AS member_homes
+        FROM placed
+        ARRAY JOIN multiIf(
+            verb != 'place', [(balancer, verb)],
+            call.partial, [],
+            arrayConcat(
+                arrayMap(pool -> (pool, 'add'), arrayFilter(pool -> NOT has(pools_before, pool) AND (follows OR call.caller != 'user'), call.pools)),
+                arrayMap(pool -> (pool, 'remove'), arrayFilter(pool -> NOT has(call.pools, pool), if(follows, pools_before, pools_ever))))
+        ) AS move
+    ),
+    -- A cloud record with no cluster takes that of its Service, else the only one that its balancer's members are in.
+    housed AS (
+        SELECT * EXCEPT (member_places, by_name),
+               groupUniqArrayArray(member_homes) OVER same_balancer AS balancer_homes,
+               multiIf(stated_cluster != '' OR NOT in_cloud, toString(stated_cluster), ties.4[owner_place] != '', ties.4[owner_place],
+                       length(balancer_homes) = 1, balancer_homes[1], '') AS home,
+               -- A log's node names cannot be set against instance ids that nothing ties to nodes.
+               max(in_cloud AND arrayExists(node -> match(node, '^i-[0-9a-f]+$'), nodes)) OVER same_balancer AS untied
+        FROM tied
+        WINDOW same_balancer AS (PARTITION BY resource, call.scope)
+    ),
+    echoed AS (
+        SELECT *,
+               in_cloud AND call.caller IN ('service-controller', 'ingress-controller', 'aws-load-balancer-controller') AS by_controller,
+               maxIf(finished_at, by_controller) OVER earlier AS call_before,
+               minIf(began, by_controller) OVER later AS call_after,
+               anyLastIf((began, call.caller, cites), NOT in_cloud) OVER earlier AS logged,
+               by_controller AND logged.1 > 0 AND began <= logged.1 + INTERVAL 1 MINUTE AS was_logged
+        FROM housed
+        WINDOW subject AS (PARTITION BY home, if(owner_service = '', resource, owner_service), ending = 'failed'),
+               earlier AS (subject ORDER BY began + toIntervalNanosecond(began_slack), in_cloud, cites ROWS UNBOUNDED PRECEDING),
+               later AS (subject ORDER BY began + toIntervalNanosecond(began_slack) DESC, in_cloud DESC, cites DESC ROWS UNBOUNDED PRECEDING)
+    )
+SELECT home AS cluster, began AS time, began_slack AS slack, finished_at, origin_source AS source,
+       resource AS load_balancer, call.scope AS scope, owner_service AS service, if(owner.3 = 'Ingress', owner.2, '') AS ingress,
+       deed AS action, nodes AS members, listed AS targets, call.member_kind AS member_kind,
+       toBool(call.partial OR (untied AND NOT in_cloud AND deed = 'set' AND ending != 'failed')) AS partial, total, call.lifecycle AS lifecycle,
+       if(was_logged AND call.inferred, logged.2, call.caller) AS actor_type, account, call.tool AS tool, call.version AS version,
+       toBool(call.inferred AND NOT was_logged) AS inferred,
+       ending AS outcome, failure AS error, toBool(in_cloud) AS in_cloud,
+       toBool(NOT in_cloud AND began > 0 AND (began <= call_before + INTERVAL 2 SECOND OR (call_after > 0 AND call_after <= began + INTERVAL 1 MINUTE))) AS echo,
+       if(was_logged, arrayConcat(cites, logged.3), cites) AS cited
+FROM echoed
+WHERE ({cluster:String} = '*' OR home = {cluster:String}) AND began BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
