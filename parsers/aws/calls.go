@@ -10,6 +10,7 @@ import (
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
 	"backwake/schema"
+	"backwake/schema/kube"
 )
 
 type reader func(record) []schema.Fact
@@ -87,7 +88,7 @@ func (r record) change(balancer string, action schema.LBAction, members []string
 	}
 	// EKS runs the service controller, and in Auto Mode a controller of target groups too.
 	if r.Caller.Tool == "EKS" {
-		r.Caller.Type, r.Caller.Inferred = schema.CallerServiceController, !cloud.NamedForService(balancer)
+		r.Caller.Type, r.Caller.Inferred = schema.CallerServiceController, !kube.NamedForService(balancer)
 	}
 	return append(r.owner(balancer), r.Change(balancer, action, members, detail))
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
-	"backwake/parsers/object"
 	"backwake/parsers/stamp"
 	"backwake/schema"
 )
@@ -21,9 +21,9 @@ func isNotice(v *fastjson.Value) bool {
 	return kind != "" && !strings.HasSuffix(kind, "via CloudTrail") && strings.HasPrefix(jsonval.Peek(v, "source"), "aws.")
 }
 
-var noticeList = sync.OnceValue(func() object.AllowList {
-	return object.Allow("id detail-type source account time region").
-		With("detail", object.Allow("EC2InstanceId AutoScalingGroupName Cause StatusMessage StartTime instance-id state"))
+var noticeList = sync.OnceValue(func() *allow.Shape {
+	return allow.Keep("id detail-type source account time region").
+		With("detail", allow.Keep("EC2InstanceId AutoScalingGroupName Cause StatusMessage StartTime instance-id state"))
 })
 
 func storeNotice(w *jsonval.Writer, v *fastjson.Value) { noticeList().Write(w, v) }

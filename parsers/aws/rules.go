@@ -8,9 +8,9 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
-	"backwake/parsers/object"
 	"backwake/parsers/rule"
 	"backwake/schema"
 )
@@ -29,39 +29,39 @@ func isRecord(v *fastjson.Value) bool {
 	return jsonval.Peek(v, "eventName") != "" && jsonval.First(v, "eventSource", "eventTime", "requestParameters", "userIdentity") != nil
 }
 
-func recordList(more string) object.AllowList {
-	return object.Allow("eventTime eventSource eventName eventID eventType awsRegion sourceIPAddress userAgent errorCode apiVersion recipientAccountId sessionCredentialFromConsole "+more).
-		With("userIdentity", object.Allow("type arn userName invokedBy"))
+func recordList(more string) *allow.Shape {
+	return allow.Keep("eventTime eventSource eventName eventID eventType awsRegion sourceIPAddress userAgent errorCode apiVersion recipientAccountId sessionCredentialFromConsole "+more).
+		With("userIdentity", allow.Keep("type arn userName invokedBy"))
 }
 
 // Of a call that gives no fact, only who called what is kept.
 var (
-	briefList = sync.OnceValue(func() object.AllowList {
-		return recordList("").With("requestParameters", object.Allow("loadBalancerName loadBalancerArn targetGroupArn autoScalingGroupName instanceId roleArn"))
+	briefList = sync.OnceValue(func() *allow.Shape {
+		return recordList("").With("requestParameters", allow.Keep("loadBalancerName loadBalancerArn targetGroupArn autoScalingGroupName instanceId roleArn"))
 	})
-	resourceList = sync.OnceValue(func() object.AllowList { return object.Allow("resourceType resourceName") })
-	fullList     = sync.OnceValue(func() object.AllowList {
+	resourceList = sync.OnceValue(func() *allow.Shape { return allow.Keep("resourceType resourceName") })
+	fullList     = sync.OnceValue(func() *allow.Shape {
 		const health = " healthCheckProtocol healthCheckPort healthCheckPath healthCheckIntervalSeconds healthCheckTimeoutSeconds healthyThresholdCount unhealthyThresholdCount"
 		tags := cloud.Tags("key", "value")
-		instances := object.Allow("").With("items", object.Allow("instanceId privateDnsName privateIpAddress").With("tagSet", object.Allow("").With("items", tags)))
-		request := object.Allow("name loadBalancerName loadBalancerArn targetGroupArn targetType resourceArns loadBalancerNames autoScalingGroupName "+
+		instances := allow.Keep("").With("items", allow.Keep("instanceId privateDnsName privateIpAddress").With("tagSet", allow.Keep("").With("items", tags)))
+		request := allow.Keep("name loadBalancerName loadBalancerArn targetGroupArn targetType resourceArns loadBalancerNames autoScalingGroupName "+
 			"desiredCapacity minSize maxSize instanceId shouldDecrementDesiredCapacity"+health).
-			With("instances", object.Allow("instanceId")).
-			With("targets", object.Allow("id port availabilityZone")).
-			With("healthCheck", object.Allow("target interval timeout healthyThreshold unhealthyThreshold")).
+			With("instances", allow.Keep("instanceId")).
+			With("targets", allow.Keep("id port availabilityZone")).
+			With("healthCheck", allow.Keep("target interval timeout healthyThreshold unhealthyThreshold")).
 			With("tags", tags).
 			With("instancesSet", instances).
-			With("CreateFleetRequest", object.Allow("").With("TagSpecification", object.Allow("").With("Tag", cloud.Tags("Key", "Value"))))
-		fleet := object.Allow("").With("item", object.Allow("").With("instanceIds", object.Allow("item")))
-		response := object.Allow("").
-			With("targetGroups", object.Allow("targetGroupName targetType"+health)).
+			With("CreateFleetRequest", allow.Keep("").With("TagSpecification", allow.Keep("").With("Tag", cloud.Tags("Key", "Value"))))
+		fleet := allow.Keep("").With("item", allow.Keep("").With("instanceIds", allow.Keep("item")))
+		response := allow.Keep("").
+			With("targetGroups", allow.Keep("targetGroupName targetType"+health)).
 			With("instancesSet", instances).
-			With("activity", object.Allow("autoScalingGroupName")).
-			With("CreateFleetResponse", object.Allow("").With("fleetInstanceSet", fleet))
+			With("activity", allow.Keep("autoScalingGroupName")).
+			With("CreateFleetResponse", allow.Keep("").With("fleetInstanceSet", fleet))
 		return recordList("errorMessage").
 			With("requestParameters", request).
 			With("responseElements", response).
-			With("serviceEventDetails", object.Allow("instanceIdSet")).
+			With("serviceEventDetails", allow.Keep("instanceIdSet")).
 			With("resources", resourceList())
 	})
 )

@@ -9,9 +9,9 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
-	"backwake/parsers/object"
 	"backwake/parsers/rule"
 	"backwake/schema"
 )
@@ -43,20 +43,20 @@ func text(v *fastjson.Value, keys ...string) string {
 	return cmp.Or(jsonval.Peek(v), jsonval.Peek(v, "value"))
 }
 
-var bodyList = sync.OnceValue(func() object.AllowList {
-	id := object.Allow("id")
-	properties := func(of object.AllowList) object.AllowList { return object.Allow("name").With("properties", of) }
-	members := properties(object.Allow("ipAddress").With("networkInterfaceIPConfiguration", id))
-	pool := object.Allow("").With("loadBalancerBackendAddresses", members)
-	addresses := properties(object.Allow("").With("loadBalancerBackendAddressPools", id))
-	network := object.Allow("").With("networkInterfaceConfigurations", properties(object.Allow("").With("ipConfigurations", addresses)))
-	return object.Allow("instanceIds").With("sku", object.Allow("capacity")).With("properties", object.Allow("").
+var bodyList = sync.OnceValue(func() *allow.Shape {
+	id := allow.Keep("id")
+	properties := func(of *allow.Shape) *allow.Shape { return allow.Keep("name").With("properties", of) }
+	members := properties(allow.Keep("ipAddress").With("networkInterfaceIPConfiguration", id))
+	pool := allow.Keep("").With("loadBalancerBackendAddresses", members)
+	addresses := properties(allow.Keep("").With("loadBalancerBackendAddressPools", id))
+	network := allow.Keep("").With("networkInterfaceConfigurations", properties(allow.Keep("").With("ipConfigurations", addresses)))
+	return allow.Keep("instanceIds").With("sku", allow.Keep("capacity")).With("properties", allow.Keep("").
 		With("loadBalancerBackendAddresses", members).
 		With("backendAddressPools", properties(pool)).
 		With("ipConfigurations", addresses).
 		With("virtualMachine", id).
 		With("networkProfileConfiguration", network).
-		With("virtualMachineProfile", object.Allow("").With("networkProfile", network)))
+		With("virtualMachineProfile", allow.Keep("").With("networkProfile", network)))
 })
 
 // store writes the REST API's records and those of diagnostic settings in one

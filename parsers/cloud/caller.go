@@ -48,10 +48,3 @@ func leadingVersion(text string, caller schema.CallerType) string {
 	text = strings.TrimLeft(text, "/v")
 	return text[:len(text)-len(strings.TrimLeft(text, "0123456789."))]
 }
-
-// NamedForService reports whether a name is one that the service controller
-// makes from a Service's UID.
-func NamedForService(name string) bool {
-	const length = 32
-	return len(name) == length && name[0] == 'a' && strings.Trim(name, "0123456789abcdef") == ""
-}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/emit"
 	"backwake/parsers/jsonval"
-	"backwake/parsers/object"
 	"backwake/parsers/rule"
 	"backwake/parsers/stamp"
 	"backwake/schema"
@@ -73,8 +73,8 @@ var tagPrefixes = []string{
 }
 
 // Tags allows a list of tags, whose members have the given names.
-func Tags(key, value string) object.AllowList {
-	return object.Allow(key).Adding(func(w *jsonval.Writer, tag *fastjson.Value) {
+func Tags(key, value string) *allow.Shape {
+	return allow.Keep(key).WithExtra(func(w *jsonval.Writer, tag *fastjson.Value) {
 		name := jsonval.Peek(tag, key)
 		for _, prefix := range tagPrefixes {
 			if strings.HasPrefix(name, prefix) {

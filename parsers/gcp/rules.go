@@ -8,11 +8,12 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"backwake/parsers/allow"
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
-	"backwake/parsers/object"
 	"backwake/parsers/rule"
 	"backwake/schema"
+	"backwake/schema/kube"
 )
 
 // Rules says what this source's records mean.
@@ -27,28 +28,28 @@ func matches(v *fastjson.Value) bool {
 	return jsonval.Is(v.Get("protoPayload", "methodName"), fastjson.TypeString)
 }
 
-func entryList(payload object.AllowList) object.AllowList {
-	return object.Allow("insertId timestamp severity logName").
-		With("operation", object.Allow("id first last")).
-		With("resource", object.Allow("type").With("labels", object.Allow("project_id zone region location cluster_name nodepool_name instance_id"))).
+func entryList(payload *allow.Shape) *allow.Shape {
+	return allow.Keep("insertId timestamp severity logName").
+		With("operation", allow.Keep("id first last")).
+		With("resource", allow.Keep("type").With("labels", allow.Keep("project_id zone region location cluster_name nodepool_name instance_id"))).
 		With("protoPayload", payload.
-			With("authenticationInfo", object.Allow("principalEmail principalSubject")).
-			With("requestMetadata", object.Allow("callerIp callerSuppliedUserAgent")))
+			With("authenticationInfo", allow.Keep("principalEmail principalSubject")).
+			With("requestMetadata", allow.Keep("callerIp callerSuppliedUserAgent")))
 }
 
 // Of a call that gives no fact, only who called what is kept.
 var (
-	briefList = sync.OnceValue(func() object.AllowList {
-		return entryList(object.Allow("serviceName methodName resourceName").With("status", object.Allow("code")))
+	briefList = sync.OnceValue(func() *allow.Shape {
+		return entryList(allow.Keep("serviceName methodName resourceName").With("status", allow.Keep("code")))
 	})
-	fullList = sync.OnceValue(func() object.AllowList {
-		request := object.Allow("name description size type port requestPath host checkIntervalSec timeoutSec healthyThreshold unhealthyThreshold").
-			With("instances", object.Allow("instance name").OrPlain()).
-			With("networkEndpoints", object.Allow("instance ipAddress ipv6Address port")).
-			With("backends", object.Allow("group")).
-			With("httpHealthCheck httpsHealthCheck http2HealthCheck tcpHealthCheck", object.Allow("port portSpecification requestPath host")).
+	fullList = sync.OnceValue(func() *allow.Shape {
+		request := allow.Keep("name description size type port requestPath host checkIntervalSec timeoutSec healthyThreshold unhealthyThreshold").
+			With("instances", allow.Keep("instance name").OrPlain()).
+			With("networkEndpoints", allow.Keep("instance ipAddress ipv6Address port")).
+			With("backends", allow.Keep("group")).
+			With("httpHealthCheck httpsHealthCheck http2HealthCheck tcpHealthCheck", allow.Keep("port portSpecification requestPath host")).
 			With("labels", cloud.Tags("key", "value"))
-		return entryList(object.Allow("serviceName methodName resourceName").With("status", object.Allow("code message")).With("request", request))
+		return entryList(allow.Keep("serviceName methodName resourceName").With("status", allow.Keep("code message")).With("request", request))
 	})
 )
 
@@ -116,7 +117,7 @@ func classify(account, userAgent, method, resource string) schema.Caller {
 	case caller.Type != schema.CallerUnknown:
 	case strings.Contains(userAgent, "GoogleContainerEngine"):
 		caller.Tool = "GKE"
-	case byGKE && (cloud.NamedForService(resource) || strings.HasPrefix(resource, "k8s")):
+	case byGKE && (kube.NamedForService(resource) || strings.HasPrefix(resource, "k8s")):
 		return kubernetesCaller(schema.Caller{Type: schema.CallerServiceController, Inferred: true}, method, resource)
 	case strings.HasSuffix(account, "@cloudservices.gserviceaccount.com"):
 		caller.Type, caller.Inferred = schema.CallerCloudAutoscaling, true

@@ -49,9 +49,15 @@ func (p ServicePort) Target() intstr.IntOrString {
 // LoadBalancerName is the name that the service controller gives the load
 // balancer of the Service with this UID.
 func LoadBalancerName(uid string) string {
-	const length = 32
 	name := "a" + strings.ReplaceAll(uid, "-", "")
-	return name[:min(len(name), length)]
+	return name[:min(len(name), balancerNameLength)]
+}
+
+const balancerNameLength = 32
+
+// NamedForService reports whether LoadBalancerName could have made a name.
+func NamedForService(name string) bool {
+	return len(name) == balancerNameLength && name[0] == 'a' && strings.Trim(name, "0123456789abcdef") == ""
 }
 
 // The prefixes of the names that ingress-gce gives to backends.
