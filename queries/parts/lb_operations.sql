@@ -54,11 +54,13 @@ WITH
                in_cloud AND call.caller IN ('service-controller', 'ingress-controller', 'aws-load-balancer-controller') AS by_controller,
                maxIf(finished_at, by_controller) OVER earlier AS call_before,
                minIf(began, by_controller) OVER later AS call_after,
-               anyLastIf((began, call.caller, cites), NOT in_cloud) OVER earlier AS logged,
-               by_controller AND logged.1 > 0 AND began <= logged.1 + INTERVAL 1 MINUTE AS was_logged
+               anyLastIf((began, call.caller, cites), NOT in_cloud AND (notEmpty(listed) OR ending = 'failed')) OVER earlier AS logged,
+               -- The first call after a logged attempt is its own, and so is one that follows that at once.
+               by_controller AND logged.1 > 0 AND if(call_before < logged.1, began <= logged.1 + INTERVAL 1 MINUTE,
+                   began <= call_before + INTERVAL 2 SECOND AND began <= logged.1 + INTERVAL 10 SECOND) AS was_logged
         FROM housed
         WINDOW subject AS (PARTITION BY home, if(owner_service = '', resource, owner_service), ending = 'failed'),
-               earlier AS (subject ORDER BY began + toIntervalNanosecond(began_slack), in_cloud, cites ROWS UNBOUNDED PRECEDING),
+               earlier AS (subject ORDER BY began + toIntervalNanosecond(began_slack), in_cloud, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
                later AS (subject ORDER BY began + toIntervalNanosecond(began_slack) DESC, in_cloud DESC, cites DESC ROWS UNBOUNDED PRECEDING)
     )
 SELECT home AS cluster, began AS time, began_slack AS slack, finished_at, origin_source AS source,
