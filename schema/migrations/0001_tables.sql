@@ -17,9 +17,9 @@ ORDER BY (id, path);
 
 CREATE TABLE IF NOT EXISTS record_rows (
     cluster LowCardinality(String),
-    time DateTime64(9, 'UTC') CODEC(Delta, ZSTD(1)),
+    time DateTime64(9, 'UTC') CODEC(GCD, Delta, ZSTD(1)),
     input UInt64 CODEC(ZSTD(1)),
-    line UInt64 CODEC(Delta, ZSTD(1)),
+    line UInt64 CODEC(DoubleDelta, ZSTD(1)),
     item UInt32 CODEC(ZSTD(1)),
     slack Int64 CODEC(ZSTD(1)),
     source LowCardinality(String) CODEC(ZSTD(1)),
@@ -36,7 +36,7 @@ ORDER BY (cluster, time, input, line, item);
 CREATE TABLE IF NOT EXISTS fact_rows (
     kind LowCardinality(String),
     cluster LowCardinality(String),
-    time DateTime64(9, 'UTC') CODEC(Delta, ZSTD(1)),
+    time DateTime64(9, 'UTC') CODEC(GCD, Delta, ZSTD(1)),
     input UInt64 CODEC(ZSTD(1)),
     line UInt64 CODEC(Delta, ZSTD(1)),
     item UInt32 CODEC(ZSTD(1)),

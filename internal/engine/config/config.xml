@@ -23,6 +23,11 @@
     <!-- Merging a bulk import while it runs costs the engine half as much CPU again.
          So new parts wait for this many of their size; the number falls as they age. -->
     <merge_selector_base>{{if .Scratch}}90{{else}}32{{end}}</merge_selector_base>
+    <!-- A new part is a few files, not two for each column, so it is quick to sync. -->
+    <min_bytes_for_wide_part>134217728</min_bytes_for_wide_part>
+    <!-- Log lines compress a quarter better with their lengths beside them. -->
+    <string_serialization_version>single_stream</string_serialization_version>
+    <auto_statistics_types></auto_statistics_types>
     {{- if not .Scratch}}
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>

@@ -2,6 +2,8 @@
   <profiles>
     <default>
       <async_insert>0</async_insert>
+      <!-- Rows are told apart by their keys, so blocks need not be hashed. -->
+      <deduplicate_insert>disable</deduplicate_insert>
       <!-- Spill to disk on reaching this share of the memory left under the cap. -->
       <max_bytes_ratio_before_external_group_by>0.25</max_bytes_ratio_before_external_group_by>
       <max_bytes_ratio_before_external_sort>0.25</max_bytes_ratio_before_external_sort>
