@@ -206,6 +206,10 @@ func (d Details) Tables() []schema.Table {
 		}
 		cycles.Rows = append(cycles.Rows, row)
 	}
+	if len(correlate.GroupBy(d.Cycles, func(c Cycle) schema.CauseType { return c.Cause })) == 1 {
+		withoutCause := func(row []string) []string { return row[:len(row)-1] }
+		cycles.Columns, cycles.Rows = withoutCause(cycles.Columns), each(cycles.Rows, withoutCause)
+	}
 	replacements := schema.Table{Title: "Replacements that were replaced", Columns: []string{"joined", "node", "replaced", "after"}}
 	for _, r := range d.Replacements {
 		replacements.Rows = append(replacements.Rows, []string{correlate.Clock(r.JoinedAt), r.Node, r.ReplacedAt.Format(time.TimeOnly), inWords(r.LivedSeconds)})

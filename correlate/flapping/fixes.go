@@ -147,7 +147,7 @@ func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {
 		field = "evictableNamespaces"
 	}
 	return []schema.Fix{{
-		What:   fmt.Sprintf("Stop %s from evicting %s, since it finds the same pods to evict again and again. In the descheduler's policy:", strategy, root.Key()),
+		What:   fmt.Sprintf("Stop %s from evicting %s run after run. In the descheduler's policy:", strategy, root.Key()),
 		Change: fmt.Sprintf("pluginConfig:\n- name: %s\n  args:\n    %s:\n      exclude: [%s]", correlate.YAML(strategy), field, correlate.YAML(root.Namespace)),
 	}}
 }

@@ -139,8 +139,8 @@ func (in *investigation) wasteNote() string {
 	case waste.idle == 0:
 		return "The added nodes did run real pods, so the cost is the wait for a node each time."
 	default:
-		return fmt.Sprintf("%d of the %s ran nothing but DaemonSet pods or placeholders: %.1f node-minutes wasted.",
-			waste.idle, correlate.Count(waste.known, "added node"), waste.total.Minutes())
+		return fmt.Sprintf("%s ran nothing but DaemonSet pods or placeholders: %.1f node-minutes wasted.",
+			correlate.Count(waste.idle, "added node"), waste.total.Minutes())
 	}
 }
 
@@ -202,5 +202,5 @@ func (in *investigation) groupNote() string {
 	if strays == 0 {
 		return ""
 	}
-	return fmt.Sprintf("No record names the group of %s, so each was paired with the next scale-up of any group that it fits.", correlate.Count(strays, "removed node"))
+	return fmt.Sprintf("No record gives the group of %s. Such a removal is paired with the next scale-up of any group.", correlate.Count(strays, "removed node"))
 }

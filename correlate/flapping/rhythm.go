@@ -22,7 +22,7 @@ const (
 	minutesPerHour = 60
 	minutesPerDay  = 24 * minutesPerHour
 	// coincidence is the highest chance at which an alignment is believed.
-	coincidence = 0.01
+	coincidence = 0.004
 	// tightest is the narrowest that an alignment is taken to be: a loop of the autoscaler.
 	tightest = 10 * time.Second
 )
@@ -91,15 +91,17 @@ func (r rhythm) holds(t time.Time) bool {
 // chance bounds how often so many of n random times would fall as close to a tick.
 func (r rhythm) chance(n int) float64 {
 	lnFactorial := func(k int) float64 { ln, _ := math.Lgamma(float64(k + 1)); return ln }
-	near := float64(max(r.latest+correlate.Disorder, tightest)) / float64(r.period())
-	chance := math.Exp(lnFactorial(n) - lnFactorial(r.kept) - lnFactorial(n-r.kept) + float64(r.kept)*math.Log(near))
-	switch {
-	case r.offset%minutesPerHour == 0:
-		return chance * float64(max(1, r.every/minutesPerHour))
-	case n < 3:
-		return 1
+	width, tries := max(r.latest+correlate.Disorder, tightest), max(1, r.every/minutesPerHour)
+	if r.offset%minutesPerHour != 0 {
+		if n < 3 {
+			return 1
+		}
+		// Any minute would have done, and a loop that follows timers can stay near one for a while.
+		const drift, rarity = 30 * time.Second, 10
+		width, tries = max(width, drift), r.every*rarity
 	}
-	return chance * float64(r.every)
+	near := float64(width) / float64(r.period())
+	return float64(tries) * math.Exp(lnFactorial(n)-lnFactorial(r.kept)-lnFactorial(n-r.kept)+float64(r.kept)*math.Log(near))
 }
 
 func (r rhythm) cron() string {

@@ -67,8 +67,10 @@ func (l *ledger) during(span schema.Span) []credit {
 }
 
 const (
-	// drainTime is how long after a removal is logged its pods may be evicted.
-	drainTime = 2 * time.Minute
+	// A removal's pods are evicted within drainStart of its line, or within
+	// drainTime if a budget holds them back.
+	drainStart = 20 * time.Second
+	drainTime  = 2 * time.Minute
 	// jobBackoff is how long a Job may wait before it replaces a pod.
 	jobBackoff = 45 * time.Second
 	// defaultGrace is how long a pod has to stop unless its spec says otherwise.
@@ -100,7 +102,7 @@ func (t *Tracer) creditLosses() {
 	}
 	for _, removal := range t.Removals {
 		drain := removal.Action
-		drain.Slack += drainTime
+		drain.Slack += drainStart
 		for _, pod := range removal.Pods {
 			lose(schema.ParseRef("Pod", pod), drain, credit{cause: RemovalCause(removal), verb: "Removing " + removal.Node + " displaced"})
 		}

@@ -25,16 +25,15 @@ type life struct {
 type podIndex struct {
 	// lives and births are by pod and by owner, in order of time.
 	lives, births map[string][]*life
-	// owners are by pod, and kinds by owner, where a record states them.
+	// owners are by the stem of their pods' names, where a record states them.
 	owners map[string]schema.Ref
-	kinds  map[string]string
 	traits map[string]schema.PodTraits
 }
 
 func indexPods(facts []schema.Fact) podIndex {
 	index := podIndex{
 		lives: map[string][]*life{}, births: map[string][]*life{},
-		owners: map[string]schema.Ref{}, kinds: map[string]string{}, traits: map[string]schema.PodTraits{},
+		owners: map[string]schema.Ref{}, traits: map[string]schema.PodTraits{},
 	}
 	var all []*life
 	for i := range facts {
@@ -99,9 +98,9 @@ func (index podIndex) learn(fact *schema.Fact) {
 		return
 	}
 	if owner := fact.Related; owner.Name != "" {
-		owner = schema.Ref{Kind: owner.Kind, Namespace: fact.Object.Namespace, Name: owner.Name}
-		index.owners[fact.Object.Key()] = owner
-		index.kinds[owner.Key()] = cmp.Or(owner.Kind, index.kinds[owner.Key()])
+		stem := Stem(fact.Object)
+		kind := cmp.Or(owner.Kind, index.owners[stem.Key()].Kind, stem.Kind)
+		index.owners[stem.Key()] = schema.Ref{Kind: kind, Namespace: stem.Namespace, Name: owner.Name}
 	}
 	if owner := index.ownerOf(fact.Object).Key(); fact.Detail != "" {
 		if _, known := index.traits[owner]; !known {
@@ -112,15 +111,22 @@ func (index podIndex) learn(fact *schema.Fact) {
 
 // ownerOf gives a pod's owner by record or by name. A bare pod is its own.
 func (index podIndex) ownerOf(pod schema.Ref) schema.Ref {
-	owner, known := index.owners[pod.Key()]
-	if !known {
-		owner, known = kube.OwnerOfPod(pod)
+	stem := Stem(pod)
+	return cmp.Or(index.owners[stem.Key()], stem)
+}
+
+// Stem gives the owner that a pod's name shows, whose own name starts those of
+// all its pods. A bare pod is its own.
+func Stem(pod schema.Ref) schema.Ref {
+	// A name at the limit was cut short to make room for its random end.
+	const longestName, randomEnd = 63, 5
+	if owner, generated := kube.OwnerOfPod(pod); generated {
+		return owner
 	}
-	if !known {
-		return schema.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
+	if len(pod.Name) == longestName {
+		return schema.Ref{Namespace: pod.Namespace, Name: pod.Name[:longestName-randomEnd]}
 	}
-	owner.Kind = cmp.Or(index.kinds[owner.Key()], owner.Kind)
-	return owner
+	return schema.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
 }
 
 // lifeAt finds the pod that had a name at a time.

@@ -73,7 +73,7 @@ func (t *Tracer) traceCohort(c *cohort, depth int) Trace {
 	workload := t.WorkloadOf(c.owner)
 	born := schema.Link{
 		Time: schema.When(c.seen), Lane: schema.LanePods, Basis: schema.ByOwner, Evidence: c.evidence,
-		What: fmt.Sprintf("%s had %s with no room", workload.Key(), correlate.Count(len(c.pods), "new "+t.noun(c.owner))),
+		What: fmt.Sprintf("%s of %s could not be scheduled", correlate.Count(len(c.pods), "new "+t.noun(c.owner)), workload.Key()),
 	}
 	switch {
 	case len(trace.Links) == 0:
@@ -113,6 +113,9 @@ func (t *Tracer) balance(c *cohort) (credits []credit, surplus int) {
 	own := map[string]bool{}
 	for _, pod := range c.pods {
 		own[pod.Name] = true
+	}
+	if len(credits) > 0 {
+		window.From = correlate.Earlier(window.From, credits[0].when.From)
 	}
 	for _, sibling := range correlate.Between(t.pods.births[c.owner.Key()], lifeTime, window) {
 		born := stamped(sibling.first)
