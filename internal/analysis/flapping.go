@@ -11,7 +11,6 @@ import (
 	"backwake/correlate/flapping/origin"
 	"backwake/queries"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
 
 func flappingAnalyzer() analyzer {
@@ -136,10 +135,8 @@ func ownerPrefixes(pods []schema.Ref, preemptions []schema.Preemption, facts []s
 	}
 	var prefixes []string
 	for _, pod := range pods {
-		if owner, generated := kube.OwnerOfPod(pod); generated {
-			prefixes = append(prefixes, owner.Name+"-")
-		} else if pod.Name != "" {
-			prefixes = append(prefixes, pod.Name)
+		if pod.Name != "" {
+			prefixes = append(prefixes, origin.Stem(pod).Name)
 		}
 	}
 	return correlate.Distinct(prefixes)
