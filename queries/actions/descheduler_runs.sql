@@ -12,7 +12,9 @@ FROM (
     SELECT *, maxIf(run_late, logged) OVER (PARTITION BY cluster ORDER BY if(logged, run_early, run_late + 2)) >= run_early - 2 AS within_log
     FROM (
         SELECT cluster, logged, argMin((time, slack), late) AS start, argMax(time, (early, slack)) AS end, min(early) AS run_early, max(late) AS run_late,
-               max(to_size) AS total, uniqExactIf((namespace, name), outcome = 'succeeded') AS seen,
+               max(to_size) AS total,
+               -- Before 0.18 a line has no namespace, and its echo has.
+               greatest(uniqExactIf((namespace, name), outcome = 'succeeded' AND namespace != ''), uniqExactIf(name, outcome = 'succeeded')) AS seen,
                toBool(countIf(outcome = 'dry-run') > 0) AS dry_run, groupArraySorted(20)((NOT closes, time, cite)) AS cites
         FROM (
             SELECT *, countIf(starts) OVER (PARTITION BY cluster, logged, writer ORDER BY late, closes, cite) AS run

@@ -8,7 +8,7 @@
 --   outcome      succeeded or failed
 WITH if(stated_group != '', stated_group, life.label) AS pool,
      group -> replaceRegexpOne(splitByChar('/', group)[-1], '-grp$', '') AS stem,
-     [replaceRegexpOne(target, '(vmss)[0-9a-z]{6}$|-[0-9a-z]+$', '\\1'),
+     [replaceRegexpOne(target, '(-vmss)[0-9a-z]{6}$|-[0-9a-z]+$', '\\1'),
       replaceRegexpOne(target, '-[bcdfghjklmnpqrstvwxz2456789]{5,10}-[0-9a-z]{5}$', ''), stem(pool)] AS stems,
      arrayFilter(group -> has(stems, stem(group)), known.groups) AS by_name,
      -- EKS, AKS, eksctl and kOps put the pool in the group's name.
