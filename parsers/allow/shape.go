@@ -18,6 +18,7 @@ type Shape struct {
 	members map[string]*Shape
 	admits  func(key string) bool
 	extra   func(w *jsonval.Writer, v *fastjson.Value)
+	skips   func(item *fastjson.Value) bool
 	// plain keeps a string, number or boolean that stands here.
 	plain bool
 }
@@ -48,6 +49,12 @@ func (s *Shape) WithKeys(admits func(key string) bool) *Shape {
 // for what can only be judged with its siblings, and so is out of a JSON Patch's reach.
 func (s *Shape) WithExtra(extra func(w *jsonval.Writer, v *fastjson.Value)) *Shape {
 	s.extra = extra
+	return s
+}
+
+// Skipping leaves out the items of a list that skips accepts.
+func (s *Shape) Skipping(skips func(item *fastjson.Value) bool) *Shape {
+	s.skips = skips
 	return s
 }
 
@@ -96,7 +103,9 @@ func (s *Shape) Write(w *jsonval.Writer, v *fastjson.Value) {
 	case fastjson.TypeArray:
 		w.Open('[')
 		for _, item := range v.GetArray() {
-			s.Write(w, item)
+			if s.skips == nil || !s.skips(item) {
+				s.Write(w, item)
+			}
 		}
 		w.Close(']')
 	default:

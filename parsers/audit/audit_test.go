@@ -40,11 +40,11 @@ func record(verb, ref string, code int, more string) string {
 }
 
 func render(batch schema.Batch) string {
-	text := ruletest.Render(batch.Facts)
+	lines := []string{ruletest.Render(batch.Facts)}
 	for _, o := range batch.Objects {
-		text += fmt.Sprintf("\n%s %s/%s %s uid=%s node=%s %s", o.Change, o.Ref.Kind, o.Subresource, o.Ref.Key(), o.Ref.UID, o.Node, o.Body)
+		lines = append(lines, fmt.Sprintf("%s %s/%s %s uid=%s node=%s %s", o.Change, o.Ref.Kind, o.Subresource, o.Ref.Key(), o.Ref.UID, o.Node, o.Body))
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 const (

@@ -51,7 +51,7 @@ func carrier(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
 	return true
 }
 
-// lineOf finds the line that v carries. The message of a JSON log line is none.
+// lineOf finds the line that v carries. A JSON log line's own fields are none.
 func lineOf(v *fastjson.Value) *fastjson.Value {
 	if line := v.Get("properties", "log"); line != nil {
 		return line
@@ -62,7 +62,7 @@ func lineOf(v *fastjson.Value) *fastjson.Value {
 		switch {
 		case line == nil:
 		case line.Type() == fastjson.TypeString:
-			if key != "message" || holdsRecord(jsonval.Peek(line)) || !klog.IsJSON(v) {
+			if !klog.IsJSON(v) || holdsRecord(jsonval.Peek(line)) && (key != "message" || !v.Exists("msg")) {
 				return line
 			}
 		case line.Type() == fastjson.TypeArray && key == "MESSAGE":

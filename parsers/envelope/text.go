@@ -143,7 +143,14 @@ func syslog(line string, ctx *emit.Context) (string, bool) {
 }
 
 func startsWithMonth(line string) bool {
-	return len(line) > 4 && line[3] == ' ' && strings.Contains("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", line[:4])
+	if len(line) < len("Jan 2") || line[3] != ' ' {
+		return false
+	}
+	switch line[:3] {
+	case "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec":
+		return true
+	}
+	return false
 }
 
 // headerRemnant reads what cut leaves of a klog header: "1 cluster.go:88] ",
@@ -158,7 +165,7 @@ func headerRemnant(line string, ctx *emit.Context) (string, bool) {
 }
 
 // viewerPrefix reads whatever stands before a klog header, and the names that
-// stern puts before a time or a JSON line: "[namespace] pod container ".
+// stern puts before a time, JSON or a line's continuation: "[namespace] pod container ".
 func viewerPrefix(line string, ctx *emit.Context) (string, bool) {
 	const longest = 400
 	if strings.HasPrefix(strings.TrimLeft(line, " \t"), `{"`) {
@@ -168,24 +175,29 @@ func viewerPrefix(line string, ctx *emit.Context) (string, bool) {
 		if before := line[i-1]; before != ' ' && before != '\t' && before != ':' && before != '|' && before != '>' {
 			continue
 		}
-		prefix, inner := line[:i], line[i:]
-		switch line[i] {
-		case 'I', 'W', 'E', 'F':
-			if header, _, ok := klog.ParseHeader(inner); ok && header.Caller != "" {
-				noteNames(prefix, ctx)
-				return inner, true
-			}
-		case '{':
-			if strings.HasPrefix(inner, `{"`) {
-				return inner, isSternPrefix(prefix) && noteNames(prefix, ctx)
-			}
-		case '2':
-			if _, rest, ok := stamp.Cut(inner); ok && rest != "" && isSternPrefix(prefix) {
-				return inner, noteNames(prefix, ctx)
-			}
+		if prefix, inner := line[:i], line[i:]; endsPrefix(prefix, inner) {
+			noteNames(prefix, ctx)
+			return inner, true
 		}
 	}
 	return "", false
+}
+
+// endsPrefix reports whether the program's own output starts with inner.
+func endsPrefix(prefix, inner string) bool {
+	switch inner[0] {
+	case 'I', 'W', 'E', 'F':
+		header, _, ok := klog.ParseHeader(inner)
+		return ok && header.Caller != ""
+	case '{':
+		return strings.HasPrefix(inner, `{"`) && (isSternPrefix(prefix) || isOrigin(prefix))
+	case '2':
+		_, rest, ok := stamp.Cut(inner)
+		return ok && rest != "" && isSternPrefix(prefix)
+	case '\t', ' ':
+		return (inner[0] == '\t' || strings.HasPrefix(inner, " >")) && isSternPrefix(prefix)
+	}
+	return false
 }
 
 // isSternPrefix tells two or three names from the start of a sentence by the
@@ -196,8 +208,14 @@ func isSternPrefix(prefix string) bool {
 	return len(names) >= 2 && strings.Contains(names[len(names)-2], "-") && len(prefix)-len(strings.Join(names, " ")) <= 1+shortTime
 }
 
+// isOrigin accepts the one stream of aws logs tail, or the file or line of grep.
+func isOrigin(prefix string) bool {
+	origin := strings.TrimSuffix(prefix, " ")
+	return !strings.ContainsAny(origin, " \t\"") && (strings.Contains(origin, "-") && origin != prefix || strings.HasSuffix(prefix, ":"))
+}
+
 // noteNames notes "container", "pod container" or "namespace pod container".
-func noteNames(prefix string, ctx *emit.Context) bool {
+func noteNames(prefix string, ctx *emit.Context) {
 	names := leadingNames(prefix)
 	if isSternPrefix(prefix) {
 		note("pod", names[len(names)-2], ctx)
@@ -205,7 +223,6 @@ func noteNames(prefix string, ctx *emit.Context) bool {
 	if len(names) > 0 {
 		note("container", names[len(names)-1], ctx)
 	}
-	return len(names) > 0
 }
 
 // leadingNames returns the Kubernetes names that text starts with, three at most.

@@ -23,7 +23,7 @@ type description struct {
 	// fields holds the first value of each key, at any depth.
 	fields map[string]string
 
-	afterBlank, inData, inEvents bool
+	afterBlank, inData, inEvents, eventless bool
 }
 
 // startsDescription accepts a description from its first line or, as HPAs are
@@ -45,19 +45,19 @@ func newDescription(number uint64, line string) *description {
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-// continueDescription reports whether the line belongs to the open description.
-func (r *Reader) continueDescription(number uint64, line string, yield func(Document)) bool {
-	d, text := r.described, strings.TrimLeft(line, " \t")
+// take reports whether the line belongs to the description.
+func (d *description) take(line string, yield func(Document)) bool {
+	text := strings.TrimLeft(line, " \t")
 	outermost := indentOf(line) <= d.indent
 	afterBlank := d.afterBlank
 	d.afterBlank = text == ""
 	switch {
-	case d.inEvents:
-		// An indented line that is no row continues a message.
-		return text != "" && (r.eventLine(number, line, yield) || !outermost || text == "...")
+	case len(d.lines) == 1 && text != "" && !strings.Contains(text, ":"):
+		return false
 	case outermost && strings.HasPrefix(text, "Events:"):
 		d.finish(yield)
-		d.inEvents = true
+		// The rows that follow are this object's, unless it has none.
+		d.inEvents, d.eventless = true, text != "Events:"
 		return true
 	case outermost && (isCommand(text) || strings.HasPrefix(text, "```")):
 		return false
@@ -133,11 +133,8 @@ func (d *description) ref() schema.Ref {
 	return ref
 }
 
-// finish yields the object, once.
+// finish yields the object.
 func (d *description) finish(yield func(Document)) {
-	if d.inEvents {
-		return
-	}
 	ref := d.ref()
 	yield(Document{Line: d.line, JSON: partialObject(ref, d.writeMetadata, func(w *jsonval.Writer) {
 		switch ref.Kind {

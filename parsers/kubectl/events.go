@@ -20,7 +20,10 @@ func (r *Reader) eventLine(number uint64, line string, yield func(Document)) boo
 		return true
 	}
 	if header := parseHeader(line); header != nil {
-		r.header, r.listed = header, nil
+		if r.header != nil || r.listed != nil {
+			r.endTable()
+		}
+		r.header = header
 		return true
 	}
 	row, ok := parseEventRow(r.header, line)
@@ -28,7 +31,7 @@ func (r *Reader) eventLine(number uint64, line string, yield func(Document)) boo
 		return false
 	}
 	event := row.event
-	if r.described != nil && event.Object.Name == "" {
+	if r.described != nil && !r.described.eventless && event.Object.Name == "" {
 		event.Object = r.described.ref()
 	}
 	event.Namespace = cmp.Or(event.Namespace, event.Object.Namespace, r.namespace)

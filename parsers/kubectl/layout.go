@@ -85,7 +85,7 @@ func parseHeader(line string) *layout {
 		return nil
 	}
 	header, unknown := &layout{}, 0
-	for _, heading := range strings.Fields(headingJoiner.Replace(strings.ToUpper(line))) {
+	for heading := range strings.FieldsSeq(headingJoiner.Replace(strings.ToUpper(line))) {
 		if !isLetters(heading) || heading == "STATUS" {
 			return nil
 		}

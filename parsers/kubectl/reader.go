@@ -4,8 +4,10 @@
 package kubectl
 
 import (
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Document is an Event or an object, and the line that it started on.
@@ -38,15 +40,15 @@ type Reader struct {
 // kubectl's. Nothing else of such a line may be kept: it can hold an env value.
 func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 	line = strings.TrimRight(line, " \t\r\n")
-	if r.described != nil {
-		if r.continueDescription(number, line, yield) {
+	if r.Describing() {
+		if r.described.take(line, yield) {
 			return true
 		}
 		r.Flush(yield)
 	}
 	text := strings.TrimLeft(line, " \t")
 	switch {
-	case text == "":
+	case text == "", strings.HasPrefix(text, "```"):
 		r.endTable()
 		return false
 	case isCommand(text):
@@ -67,28 +69,30 @@ func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 	if r.eventLine(number, line, yield) {
 		return true
 	}
-	r.endTable()
 	object, ok := parseObjectRow(text, r.namespace)
 	if ok {
 		yield(Document{Line: number, JSON: object})
 	}
+	// Any other line may continue a message, but prose could pass for a row that has no type.
+	if ok || r.header != nil && !slices.Contains(r.header.columns, colType) {
+		r.endTable()
+	}
 	return ok
 }
 
-// Describing reports whether a description is open. Its lines may look like
-// anything, JSON included.
-func (r *Reader) Describing() bool { return r.described != nil }
+// Describing reports whether a description is open, and has not reached its
+// Events. Its lines may look like anything, JSON included.
+func (r *Reader) Describing() bool { return r.described != nil && !r.described.inEvents }
 
 // Flush ends the table or description that is open.
 func (r *Reader) Flush(yield func(Document)) {
-	if r.described != nil {
+	if r.Describing() {
 		r.described.finish(yield)
 	}
-	r.described = nil
 	r.endTable()
 }
 
-func (r *Reader) endTable() { r.header, r.listed = nil, nil }
+func (r *Reader) endTable() { r.header, r.listed, r.described = nil, nil, nil }
 
 // isCommand reports whether text is a pasted kubectl command, after any prompt.
 func isCommand(text string) bool {
@@ -98,8 +102,8 @@ func isCommand(text string) bool {
 		if !found {
 			continue
 		}
-		mark := strings.TrimSuffix(prompt, " ")
-		if prompt == "" || mark != "" && strings.Contains("$#%>~", mark[len(mark)-1:]) || strings.HasSuffix(mark, "❯") {
+		mark, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(prompt, " "))
+		if prompt == "" || strings.ContainsRune("$#%>~❯", mark) {
 			return true
 		}
 	}

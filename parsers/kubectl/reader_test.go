@@ -167,6 +167,13 @@ func TestDescribe(t *testing.T) {
 		`{"kind":"ConfigMap","partial":true,"metadata":{"name":"cluster-autoscaler-status"},"data":{"status":"time: x"}}`)
 }
 
+func TestRowsKeepTheirObjectOnlyWithinItsEvents(t *testing.T) {
+	const pod, row, read = "Name: a\nNode: n1\n", "Normal R <unknown> kubelet m\n", "|R|kubelet|m|x0||"
+	const object = `{"kind":"Pod","partial":true,"metadata":{"name":"a"},"spec":{"nodeName":"n1"}}`
+	check(t, pod+"Events:\n"+row+"more of the message\n"+row+"\n"+row, object, "Pod a"+read, "? more of the message", "Pod a"+read, " "+read)
+	check(t, pod+"Events: <none>\n"+row, object, " "+read)
+}
+
 func TestObjectRows(t *testing.T) {
 	checkRow(t, "NAME   READY   STATUS   RESTARTS   AGE   IP   NODE", "web-1   0/2   CrashLoopBackOff   7 (5m ago)   4h   10.0.0.7   n1",
 		`{"kind":"Pod","partial":true,"metadata":{"name":"web-1"},"spec":{"nodeName":"n1"},"status":{"phase":"Running","reason":"CrashLoopBackOff",`+

@@ -129,10 +129,10 @@ func NamedTime(name string) time.Time {
 
 // JSON gives the Event as it is stored.
 func (e Event) JSON() string {
-	const usualLength = 512
-	w := jsonval.Writer{Bytes: make([]byte, 0, usualLength+len(e.Message))}
-	e.Write(&w)
-	return jsonval.Alias(w.Bytes)
+	scratch := jsonval.Borrow()
+	defer scratch.Return()
+	e.Write(&scratch.Writer)
+	return scratch.Text()
 }
 
 // Write writes the stored form, which is core/v1's with a few more members.

@@ -29,14 +29,14 @@ func Document(index *rule.Index) rule.Document {
 func matches(v *fastjson.Value) bool {
 	kind := jsonval.Peek(v, "kind")
 	switch {
-	case v.Exists("items") && (kind == "" || strings.HasSuffix(kind, "List")):
+	case v.Exists("msg"), v.Exists("items") && (kind == "" || strings.HasSuffix(kind, "List")):
 		return false
 	case kind == "" && v.Exists("spec") && kindOfBody(v).Name != "":
 		return true
 	case jsonval.Is(v.Get("metadata"), fastjson.TypeObject):
 		return kind != "" || v.Exists("metadata", "name") || v.Exists("metadata", "generateName")
 	}
-	return kind != "" && (jsonval.First(v, "spec", "data", "stringData") != nil || v.Exists("apiVersion") && jsonval.First(v, "msg", "message", "log") == nil)
+	return kind != "" && (jsonval.First(v, "spec", "data", "stringData") != nil || v.Exists("apiVersion") && jsonval.First(v, "message", "log") == nil)
 }
 
 var errUnreadable = errors.New("the object cannot be stored as JSON")
@@ -45,6 +45,10 @@ func read(index *rule.Index, v *fastjson.Value, out *emit.Output) error {
 	scratch := jsonval.Borrow()
 	defer scratch.Return()
 	kind := kindOfBody(v)
+	// The stored form of a fragment needs metadata to be known for an object.
+	if !jsonval.Is(v.Get("metadata"), fastjson.TypeObject) {
+		v.Set("metadata", new(fastjson.Arena).NewObject())
+	}
 	kind.Write(&scratch.Writer, v)
 	text := scratch.Text()
 	body, err := scratch.Parser.Parse(text)

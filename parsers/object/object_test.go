@@ -68,9 +68,9 @@ func TestWhatIsKept(t *testing.T) {
 		}
 	}
 	check(`{"spec":{"containers":[{"image":"r/descheduler:v1","command":["/bin/descheduler"],"args":["--v","3","--dry-run","--interval=5m"]}]}}`,
-		`{"kind":"Pod","spec":{"containers":[{"image":"r/descheduler:v1","args":["--v=3","--dry-run","--interval=5m"]}]}}`)
+		`{"kind":"Pod","spec":{"containers":[{"image":"r/descheduler:v1","args":["--v=3","--dry-run","--interval=5m"]}]},"metadata":{}}`)
 	check(`{"spec":{"volumes":[{"name":"a","secret":{}},{"name":"b","emptyDir":{}}],"containers":[{"readinessProbe":{"httpGet":{"port":80,"httpHeaders":[{"name":"Host","value":"h"},{"name":"X","value":"y"}]}}}]}}`,
-		`{"kind":"Pod","spec":{"containers":[{"readinessProbe":{"httpGet":{"port":80,"httpHeaders":[{"name":"Host","value":"h"},{"name":"X"}]}}}],"volumes":[{"name":"b","emptyDir":{}}]}}`)
+		`{"kind":"Pod","spec":{"containers":[{"readinessProbe":{"httpGet":{"port":80,"httpHeaders":[{"name":"Host","value":"h"},{"name":"X"}]}}}],"volumes":[{"name":"b","emptyDir":{}}]},"metadata":{}}`)
 	check(`{"kind":"Deployment","metadata":{"managedFields":[{"manager":"helm","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{},"f:spec":{"f:replicas":{},"f:template":{}}}}]}}`,
 		`{"kind":"Deployment","metadata":{"managedFields":[{"manager":"helm","fieldsV1":{"f:spec":{"f:replicas":{}}}}]}}`)
 	check(`{"kind":"Service","metadata":{"annotations":{"team":"a","cloud.google.com/neg":"{}"}}}`, `{"kind":"Service","metadata":{"annotations":{"cloud.google.com/neg":"{}","team":""}}}`)
@@ -112,6 +112,7 @@ func TestSnapshot(t *testing.T) {
 
 func FuzzObjects(f *testing.F) {
 	f.Add(secretPod)
+	f.Add(`{"kind":"Secret","data":{}}`)
 	f.Add(`{"kind":"Service","metadata":{"name":"a","annotations":{"a":null}},"spec":{"ports":[{"port":80}]}}`)
 	f.Add(`[{"op":"move","from":"/spec/replicas","path":"/metadata/labels/a","value":1}]`)
 	f.Fuzz(func(t *testing.T, text string) {

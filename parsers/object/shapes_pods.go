@@ -17,9 +17,16 @@ func pod() *allow.Shape {
 		With("running", allow.Keep("startedAt")).
 		With("terminated", allow.Keep("reason exitCode finishedAt"))
 	status := allow.Keep("phase reason message podIP nominatedNodeName qosClass startTime").
-		With("conditions", conditions()).
+		With("conditions", conditions().Skipping(isStartupCondition)).
 		With("containerStatuses initContainerStatuses", allow.Keep("name ready restartCount").With("state lastState", state))
 	return resource(metadata()).With("spec", podSpec()).With("status", status)
+}
+
+// isStartupCondition finds the conditions that say nothing beside Ready, and
+// would be a fifth of every stored pod.
+func isStartupCondition(condition *fastjson.Value) bool {
+	name := jsonval.Peek(condition, "type")
+	return name == "Initialized" || name == "ContainersReady" || name == "PodReadyToStartContainers"
 }
 
 func podTemplate() *allow.Shape {
