@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"backwake/parsers"
@@ -67,12 +66,11 @@ type surveyor struct {
 	framer   frame.Framer
 	parser   *parsers.Parser
 	out      emit.Output
-	hash     xxh3.Hasher
-	block    []byte
+	blocks   blocks
 }
 
 func newSurveyor(options Options) *surveyor {
-	s := &surveyor{options: options, out: emit.Output{Batch: &schema.Batch{}}, block: make([]byte, blockBytes)}
+	s := &surveyor{options: options, out: emit.Output{Batch: &schema.Batch{}}}
 	s.parser = parsers.NewParser(&s.out)
 	return s
 }
@@ -95,42 +93,32 @@ func (s *surveyor) source(ctx context.Context, from *source) {
 }
 
 func (s *surveyor) file(where place, text io.Reader) *file {
-	found := &file{place: where, skip: skipEmpty}
+	found := &file{place: where}
 	found.clues.CapturedAt = cmp.Or(s.options.CapturedAt, where.modified)
 	found.clues.Name(where.path)
 	s.parser.Setting = parsers.Setting{Dater: &found.clues, Context: contextOf(where.path)}
-	s.hash.Reset()
-	for found.damage == nil {
-		var block []byte
-		block, found.damage = fill(text, s.block)
-		_, _ = s.hash.Write(block)
-		if found.skip == skipEmpty && len(bytes.TrimSpace(block)) > 0 {
-			found.skip = nil
-		}
-		if found.size > 0 {
-			s.sample(found, lastLines(block))
-		} else if known := s.sample(found, block); !known && isBinary(block) {
-			found.skip, found.damage = skipBinary, io.EOF
-		}
-		found.size += int64(len(block))
+	blocks := &s.blocks
+	blocks.reset(text)
+	if blocks.next(); !isBinary(blocks.current) {
+		// A document that starts in the first block may end in a later one.
+		s.sample(found, blocks)
+	} else if known := s.sample(found, bytes.NewReader(blocks.current)); !known {
+		found.skip = skipBinary
+		return found
 	}
-	if found.digest = s.hash.Sum64(); errors.Is(found.damage, io.EOF) {
-		found.damage = nil
-	} else if found.skip == skipEmpty {
-		found.skip, found.size = nil, 0
+	for more := blocks.size > blockBytes || blocks.next(); more; more = blocks.next() {
+		s.sample(found, bytes.NewReader(lastLines(blocks.current)))
+	}
+	found.digest = blocks.hash.Sum64()
+	if !errors.Is(blocks.err, io.EOF) {
+		found.damage = blocks.err
+	}
+	if !blocks.blank {
+		found.size = blocks.size
+	} else if found.damage == nil {
+		found.skip = skipEmpty
 	}
 	return found
-}
-
-// fill is io.ReadFull, but tells the end of a text from a truncated archive.
-func fill(text io.Reader, buffer []byte) (filled []byte, err error) {
-	length := 0
-	for length < len(buffer) && err == nil {
-		var n int
-		n, err = text.Read(buffer[length:])
-		length += n
-	}
-	return buffer[:length], err
 }
 
 // isBinary allows for the run of zeros that rotation leaves at a log's start.
@@ -148,10 +136,11 @@ func lastLines(block []byte) []byte {
 	return block[start+1:]
 }
 
-// sample parses some of a file, and reports whether any of it was recognized.
-func (s *surveyor) sample(of *file, text []byte) (known bool) {
+// sample parses a block's worth of text, and reports whether any was recognized.
+func (s *surveyor) sample(of *file, text io.Reader) (known bool) {
+	left := blockBytes
 	s.framer.Kubectl = kubectl.Reader{CapturedAt: of.clues.CapturedAt}
-	_ = s.framer.Read(bytes.NewReader(text), func(next frame.Frame) error {
+	_ = s.framer.Read(text, func(next frame.Frame) error {
 		s.parser.Parse(next)
 		for i := range s.out.Batch.Records {
 			record := &s.out.Batch.Records[i]
@@ -160,6 +149,9 @@ func (s *surveyor) sample(of *file, text []byte) (known bool) {
 			of.note(record, !s.framer.Kubectl.UsedCaptureTime)
 		}
 		s.out.Batch.Reset()
+		if left -= len(next.Text); left < 0 {
+			return io.EOF
+		}
 		return nil
 	})
 	of.usesAges = of.usesAges || s.framer.Kubectl.UsedCaptureTime

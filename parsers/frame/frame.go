@@ -63,8 +63,6 @@ type Framer struct {
 	inKubectl bool
 	// proseUntil is the line up to which no YAML document can start.
 	proseUntil uint64
-	// afterSeparator is set if the line before was "---".
-	afterSeparator bool
 }
 
 // Read frames a whole input. A frame's text is valid only during the call of
@@ -157,15 +155,12 @@ func (f *Framer) step(first line) {
 	}
 	switch {
 	case text == "" || text == "---":
-		f.afterSeparator = f.afterSeparator || text != ""
 		f.advanceLine(first)
-		return
 	case isJSON:
 		f.jsonLine(first, text)
 	case isLog || !f.yaml(first) && !f.header(first):
 		f.textLine(first, text)
 	}
-	f.afterSeparator = false
 }
 
 // hasCaller reports whether a line has the end of a klog header in it.

@@ -15,7 +15,10 @@ var documentKeys = []string{
 	"autoscalerStatus", "eventSource", "operationName",
 }
 
-var yamlAnchor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)[:-] &\w+\r?$`) })
+// anchorAndAlias tells YAML's "&a … *a" from the same signs in Go's dumps.
+var anchorAndAlias = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)[:-] &[\w-]+\s.*(?:[:-] |[\[,]\s*)\*[\w-]+(?:[,\]}\r\n]|$)`)
+})
 
 // yamlKey returns the key that text starts with, or "".
 func yamlKey(text string) string {
@@ -99,7 +102,7 @@ func (f *Framer) yaml(first line) bool {
 		f.yamlList(found, indent)
 		return true
 	}
-	if !found.known && !(found.cut && f.afterSeparator) && !(f.afterSeparator && f.hasAnchor(found.end)) {
+	if !found.known && !f.hasAnchor(found.end) {
 		f.proseUntil = f.line + uint64(strings.Count(f.text()[:found.end], "\n"))
 		return false
 	}
@@ -109,7 +112,7 @@ func (f *Framer) yaml(first line) bool {
 
 func (f *Framer) hasAnchor(end int) bool {
 	text := f.text()[:end]
-	return strings.Contains(text, " &") && (strings.Contains(text, " *") || yamlAnchor().MatchString(text))
+	return strings.Contains(text, " &") && anchorAndAlias().MatchString(text)
 }
 
 // yamlBlock frames the block that the window starts with, after a header.

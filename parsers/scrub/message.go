@@ -16,6 +16,10 @@ func Message(text string) string {
 	var kept strings.Builder
 	copied := 0
 	for at := 0; at < len(text); {
+		if strings.HasPrefix(text[at:], `\n`) || strings.HasPrefix(text[at:], `\t`) {
+			at += len(`\n`)
+			continue
+		}
 		end := at + wordLength(text[at:])
 		if start, stop := secretAfter(text, at, end); stop > start && start >= copied {
 			kept.WriteString(text[copied:start])

@@ -18,7 +18,7 @@ func triggers() []string {
 		"applied-c", "bearer ", "basic ", "private key", "eyjhbg", "valuefrom:", "password", "accesskey", "clientsecret",
 		"command=", "token=", "token:", `token"`, `token\`, "token'",
 	}
-	values := []string{`":[`, `":{`, `": `, `\":`, `\\\`, "': ", ":[]", ":map", "=map", ": [", ": {", ": map", ":\n ", ":\n\t", ":\n-", `:\n`}
+	values := []string{`":[`, `":{`, `":m`, `": `, `\":`, `\\\`, "': ", ":[]", ":map", "=map", ": [", ": {", ": map", ":\n ", ":\n\t", ":\n-", `:\n`}
 	for _, key := range []string{"env", "cmd", "data", "args", "command"} {
 		for _, value := range values {
 			all = append(all, key+value)

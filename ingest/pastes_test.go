@@ -1,0 +1,91 @@
+package ingest_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"backwake/schema"
+)
+
+func TestPasteAsUsersSaveIt(t *testing.T) {
+	paste := contentOf(t, "..", "examples", "flapping-paste.txt")
+	clean := readText(t, paste)
+	same(t, "known and all", []int{len(clean.known()), len(clean.Records)}, []int{12, 14})
+	same(t, "source of an echo", clean.Records[3].Source, schema.SourceAutoscaler)
+	starts := regexp.MustCompile(`(?m)^`)
+	for name, variant := range map[string]string{
+		"CRLF":             strings.ReplaceAll(paste, "\n", "\r\n"),
+		"byte order mark":  "\ufeff" + paste[strings.Index(paste, "I0505"):],
+		"UTF-16":           utf16(paste),
+		"no final break":   strings.TrimSpace(paste),
+		"blank lines":      strings.ReplaceAll(paste, "\n", "\n\n \n"),
+		"trailing spaces":  strings.ReplaceAll(paste, "\n", "  \n"),
+		"fenced":           "Logs:\n```text\n" + paste + "```\n",
+		"under a key":      "logs:\n" + starts.ReplaceAllString(paste, "  "),
+		"tabs":             starts.ReplaceAllString(paste, "\t"),
+		"quoted":           starts.ReplaceAllString(paste, "> "),
+		"grep -n":          starts.ReplaceAllString(paste, "ca.log:12:"),
+		"no-break spaces":  strings.ReplaceAll(paste, " ", "\u00a0"),
+		"grep --color":     strings.ReplaceAll(paste, "empty node", "\x1b[01;31m\x1b[Kempty node\x1b[m\x1b[K"),
+		"elisions":         strings.ReplaceAll(paste, "]\n", "]\n...\n"),
+		"after cut JSON":   "{\n  \"kind\": \"Pod\",\n  \"spec\":\n" + paste[strings.Index(paste, "I0505"):],
+		"after a CSV-like": "timestamp,message\n" + paste,
+	} {
+		same(t, name, readText(t, variant).known(), clean.known())
+	}
+}
+
+const (
+	podJSON = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a","namespace":"n"},"spec":{"containers":[{"name":"c"}]}}`
+	podYAML = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n\n# note\nspec:\n  containers:\n  - name: c\n"
+)
+
+func indented(text, first, others string) string {
+	return first + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+others) + "\n"
+}
+
+// framings are inputs, and the line and format of each record in them.
+var framings = []struct{ name, text, want string }{
+	{"JSON lines", podJSON + "\n\n" + event("2026-01-01T00:00:00Z"), "1:object 3:event"},
+	{"JSON back to back", podJSON + podJSON + " " + podJSON, "1:object 1:object 1:object"},
+	{"pretty JSON among prose", "Here:\n" + strings.ReplaceAll(podJSON, ",", ",\n  ") + "\nWhy?", "1:text 2:object 7:text"},
+	{"array", "[\n" + podJSON + ",\n" + podJSON + "," + podJSON + "\n]", "2:object 3:object 3:object"},
+	{"empty list", "{\n\"apiVersion\": \"v1\",\n\"items\": [],\n\"kind\": \"List\"\n}", ""},
+	{"kind before the items", "{\"kind\":\"PriorityClassList\",\"apiVersion\":\"scheduling.k8s.io/v1\",\"items\":[\n{\"metadata\":{\"name\":\"a\"}}\n]}", "2:object"},
+	{"kind after the items", "{\"items\":[\n{\"metadata\":{\"name\":\"a\"}}\n],\"kind\":\"ReplicaSetList\"}\n" + podJSON, "2:object 4:object"},
+	{"list cut short", "{\"items\":[\n" + podJSON + ",\n" + podJSON[:40], "2:object 3:rejected"},
+	{"JSON line cut in a string", podJSON[:40] + "\n" + podJSON, "2:object 1:rejected"},
+	{"JSON line cut at a value", podJSON[:43] + "\n" + podJSON + "\n" + podJSON, "2:object 3:object 1:rejected"},
+	{"JSON line cut before the last", podJSON[:43] + "\n" + podJSON + "\n", "2:object 1:rejected"},
+	{"JSON line without its start", podJSON[20:] + "\n" + podJSON, "2:object 1:rejected"},
+	{"unknown JSON", `{"a":1}`, "1:text"},
+	{"YAML documents", "---\n" + podYAML + "---\n" + podYAML, "2:object 12:object"},
+	{"YAML among prose", "My pod:\n```yaml\n" + podYAML + "```\nNote: it fails\n", "1:text 2:text 3:object 12:text 13:text"},
+	{"YAML, indented under a word", "example:\n" + indented(podYAML, "    ", "    "), "1:text 2:object"},
+	{"YAML, then a log", podYAML + klogLine("a"), "1:object 10:log"},
+	{"YAML list", "apiVersion: v1\nitems:\n" + strings.Repeat(indented(podYAML, "- ", "  "), 2) + "kind: List\nmetadata:\n  resourceVersion: \"\"\n", "3:object 12:object"},
+	{"YAML list, kind after", "items:\n  - metadata:\n      name: a\nkind: ReplicaSetList\n", "2:object"},
+	{"YAML list with anchors", "kind: List\nitems:\n- &a\n  apiVersion: v1\n  kind: Pod\n  metadata: {name: a}\n- <<: *a\n  metadata: {name: b}\n", "1:object 1:object"},
+	{"YAML sequence", indented(podYAML, "- ", "  ") + indented(podYAML, "- ", "  "), "1:object 10:object"},
+	{"broken YAML", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: \"a\n", "1:rejected"},
+	{"prose with colons", "error: one\nerror: two\n", "1:text 2:text"},
+	{"CSV", "Export\n\n@timestamp,@message\n2026-05-05 10:00:00.000,\"a\nb\"\n,\n2026-05-05 10:00:01.000,c\n", "1:text 4:log 7:log"},
+	{"semicolons", "@timestamp;@message\n2026-05-05 10:00:00.000;a, b\n", "2:log"},
+	{"tabs", "@timestamp\t@message\n2026-05-05 10:00:00.000\t\"a\" b=\"c\"\n", "2:log"},
+	{"a line without its header", "Scale-down: removing empty node n1\nso it goes\n", "1:log 2:text"},
+	{"a dump after a header", klogLine("Config: {") + "  a: 1\n}\nprose\n", "1:log 4:text"},
+	{"partial lines of two streams", "2026-05-05T10:00:00Z stderr P a\n2026-05-05T10:00:00Z stdout F b\n2026-05-05T10:00:00Z stderr F c\n2026-05-05T10:00:00Z stderr P d", "1:log 2:log 4:log"},
+}
+
+func TestFraming(t *testing.T) {
+	for _, test := range framings {
+		same(t, test.name, readText(t, test.text).outline(), test.want)
+		same(t, test.name+" with CRLF", readText(t, strings.ReplaceAll(test.text, "\n", "\r\n")).outline(), test.want)
+	}
+}
+
+func TestEachWriterOfAMixedLogKeepsItsSource(t *testing.T) {
+	got := readText(t, "[pod/a/x] "+klogLine("hello")+"[pod/b/x] "+klogLine("hello")+"[pod/a/x] "+klogLine("Scale-down: removing empty node n1"))
+	same(t, "sources", []schema.Source{got.Records[0].Source, got.Records[1].Source}, []schema.Source{schema.SourceAutoscaler, schema.SourceLog})
+}

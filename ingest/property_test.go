@@ -1,0 +1,154 @@
+package ingest_test
+
+import (
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"backwake/ingest"
+	"backwake/internal/storetest"
+	"backwake/parsers"
+	"backwake/parsers/emit"
+	"backwake/parsers/frame"
+	"backwake/schema"
+)
+
+// mixture is a random run of every framing and form.
+func mixture(random *rand.Rand, log []logLine) string {
+	var text strings.Builder
+	for range 40 {
+		start := random.IntN(len(log) - 20)
+		if part := forms[random.IntN(len(forms))].render(log[start : start+20]); !strings.Contains(part, "\x00") {
+			text.WriteString(part + "\n")
+		}
+		text.WriteString(framings[random.IntN(len(framings))].text + "\n")
+	}
+	return text.String()
+}
+
+func TestChunkBoundariesChangeNothing(t *testing.T) {
+	random, log := rand.New(rand.NewPCG(1, 2)), autoscalerLog(t)
+	for range 8 {
+		path := write(t, t.TempDir(), "input", mixture(random, log))
+		ingest.SetChunkBytes(t, 12<<20)
+		whole := read(t, ingest.Options{}, path)
+		ingest.SetChunkBytes(t, 1+random.IntN(4000))
+		cut := read(t, ingest.Options{}, path)
+		if whole.writes != 1 || cut.writes < 20 {
+			t.Fatalf("%d and %d writes", whole.writes, cut.writes)
+		}
+		same(t, "rows", quoted(cut.Batch), quoted(whole.Batch))
+		same(t, "tallies", cut.committed[0].Tallies, whole.committed[0].Tallies)
+		same(t, "assumptions", cut.assumptions(), whole.assumptions())
+	}
+}
+
+// trickle gives a text a few bytes at a time.
+type trickle struct {
+	*strings.Reader
+	random *rand.Rand
+}
+
+func (r trickle) Read(buffer []byte) (int, error) {
+	return r.Reader.Read(buffer[:min(len(buffer), 1+r.random.IntN(40))])
+}
+
+func TestReadBoundariesChangeNothing(t *testing.T) {
+	random, log := rand.New(rand.NewPCG(3, 4)), autoscalerLog(t)
+	var framer frame.Framer
+	for range 8 {
+		var frames [2][]string
+		text := mixture(random, log) + mixture(random, log)
+		whole, _ := io.ReadAll(frame.Clean(strings.NewReader(text)))
+		framer.Message(whole, func(next frame.Frame) error { frames[0] = append(frames[0], quoted(next)); return nil })
+		framer.Flush(func(next frame.Frame) error { frames[0] = append(frames[0], quoted(next)); return nil })
+		err := framer.Read(frame.Clean(trickle{strings.NewReader(text), random}), func(next frame.Frame) error {
+			frames[1] = append(frames[1], quoted(next))
+			return nil
+		})
+		if err != nil || len(frames[0]) < 500 {
+			t.Fatalf("%d frames, %v", len(frames[0]), err)
+		}
+		same(t, "frames", frames[1], frames[0])
+	}
+}
+
+func TestStoredRecordsGiveTheSameFactsAgain(t *testing.T) {
+	paths, _ := filepath.Glob("../parsers/*/testdata")
+	paths = append(paths, "../examples")
+	for _, name := range []string{"flap-descheduler", "flap-cronjob-decoy", "hpa-behavior", "lb-membership", "replicaset-scale-down"} {
+		paths = append(paths, storetest.Recording(t, name))
+	}
+	first := read(t, ingest.Options{}, paths...)
+	again := emit.Output{Batch: &schema.Batch{}}
+	parser := parsers.NewParser(&again)
+	for _, record := range first.Records {
+		parser.Derive(record)
+	}
+	if len(first.Facts) < 1000 || len(first.Objects) < 1000 {
+		t.Fatalf("only %d facts and %d objects", len(first.Facts), len(first.Objects))
+	}
+	sameRows(t, again.Batch.Records, first.Records)
+	sameRows(t, again.Batch.Facts, first.Facts)
+	sameRows(t, again.Batch.Objects, first.Objects)
+}
+
+func sameRows[T any](t *testing.T, got, want []T) {
+	t.Helper()
+	for i := range min(len(got), len(want)) {
+		if quoted(got[i]) != quoted(want[i]) {
+			t.Fatalf("row %d:\n got %s\nwant %s", i, quoted(got[i]), quoted(want[i]))
+		}
+	}
+	same(t, "rows", len(got), len(want))
+}
+
+func TestMessagesGiveWhatAFileDoes(t *testing.T) {
+	log := autoscalerLog(t)[300:700]
+	want := read(t, capturedAt(recordedAt), write(t, t.TempDir(), "input", plain(log))).known()
+	for name, messages := range map[string][]string{
+		"a line each":   strings.Split(plain(log), "\n"),
+		"all in one":    {plain(log)},
+		"compressed":    {gzipped(plain(log[:200])), zstandard(plain(log[200:]))},
+		"CRI parts":     strings.Split(inParts(cri)(log), "\n"),
+		"shipped parts": strings.Split(inParts(fluentBit)(log), "\n"),
+	} {
+		got := imported{memory: &memory{}}
+		reader := ingest.NewMessageReader(1, "cluster-autoscaler-logs", ingest.Options{})
+		for offset, message := range messages {
+			value := []byte(message)
+			reader.Read(t.Context(), ingest.Message{Offset: uint64(offset), Time: recordedAt.Add(90 * 24 * time.Hour), Value: value}, &got.Batch)
+			clear(value)
+		}
+		same(t, name, got.known(), want)
+		positions := slices.CompactFunc(got.Records, func(a, b schema.Record) bool { return a.Position == b.Position })
+		same(t, name+": positions, rejects", []int{len(positions), len(got.Rejects)}, []int{len(want), 0})
+		same(t, name+": pending", reader.Pending(), false)
+	}
+}
+
+func FuzzImport(f *testing.F) {
+	for _, test := range framings {
+		f.Add(test.text)
+	}
+	log := []logLine{{strings.TrimSpace(klogLine(`"a" b=<`)), fileTime}, {"\tc", fileTime}, {" >", fileTime}}
+	for _, form := range forms {
+		f.Add(form.render(log))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got := read(t, ingest.Options{Stdin: strings.NewReader(text), CapturedAt: fileTime}, "-")
+		var counted uint64
+		for _, input := range got.committed {
+			for _, tally := range input.Tallies {
+				counted += tally.Records
+			}
+		}
+		if counted < uint64(len(got.Records)) && got.Err() == nil {
+			t.Errorf("%d records were counted of %d", counted, len(got.Records))
+		}
+	})
+}
