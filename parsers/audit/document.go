@@ -27,7 +27,7 @@ func Document(index *rule.Index) rule.Document {
 
 func parserOf(v *fastjson.Value) func(*fastjson.Value) entry {
 	switch {
-	case v.Exists("verb") && (v.Exists("auditID") || v.Exists("objectRef") || v.Exists("requestURI") && v.Exists("user")):
+	case (v.Exists("auditID") || v.Exists("verb") && v.Exists("objectRef")) && !v.Exists("msg"):
 		return parseNative
 	case isGKE(v):
 		return parseGKE

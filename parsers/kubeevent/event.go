@@ -96,7 +96,7 @@ func (e *Event) settleTimes() {
 	once := e.Count <= 1 && e.First == e.Last
 	if named := (stamp.Stamp{Time: NamedTime(e.Name)}); !named.IsZero() {
 		switch {
-		case e.First.IsZero() && holds(e.Last, named.Time):
+		case e.First.IsZero() && (holds(e.Last, named.Time) || e.Last.IsZero() && e.Count <= 1):
 			e.First, once = named, e.Count <= 1
 		case e.First.IsZero() && e.Count != 1 && e.Last.Time.Sub(named.Time) > time.Second, holds(e.First, named.Time):
 			e.First = named
