@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"math"
+	"os"
 	"slices"
 	"time"
 
@@ -24,7 +26,7 @@ func simulateScaleDownCommand() *cli.Command {
 	own := []cli.Flag{
 		&cli.StringFlag{Name: "workload", Destination: &opts.workload, Usage: "the Deployment, ReplicaSet or ReplicationController `NS/NAME`"},
 		&cli.IntFlag{Name: "to", Destination: &opts.to, DefaultText: "none", Usage: "scale down to `N` replicas"},
-		&cli.StringFlag{Name: "at", Destination: &opts.at, Usage: "scale down at `WHEN`, which sets the pods' ages"},
+		&cli.StringFlag{Name: "at", Destination: &opts.at, DefaultText: "now for a fresh listing, else its own time", Usage: "scale down at `WHEN`, which sets the pods' ages"},
 	}
 	return &cli.Command{
 		Name:      "scale-down",
@@ -46,6 +48,17 @@ func (o *simulateScaleDownOptions) run(c *cli.Context) error {
 		return err
 	}
 	return simulateOn(c, &o.reading, &o.output, "Pod", func(pods []schema.Object) (correlate.Findings, error) {
+		at := cmp.Or(at, o.reading.opts.CapturedAt)
+		if at.IsZero() && slices.ContainsFunc(c.Args().Slice(), isFresh) {
+			at = time.Now()
+		}
 		return scaledown.Simulate(scaledown.Simulation{Pods: pods, Workload: schema.ParseRef("", o.workload), To: int32(o.to), At: at})
 	})
+}
+
+// isFresh reports whether an input was just taken, and so is about the present.
+func isFresh(path string) bool {
+	const fresh = 15 * time.Minute
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && time.Since(info.ModTime()) < fresh
 }

@@ -3,6 +3,7 @@ package hpa
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +69,7 @@ func (acc *account) holdingFixes() []schema.Fix {
 		d := directionOf(*acc.held.size, metric.implied)
 		return []schema.Fix{{
 			What:   "To act on smaller differences, narrow the tolerance (on by default from Kubernetes 1.35; the gate HPAConfigurableTolerance from 1.33).",
-			Change: behaviorBlock(d, fmt.Sprintf("tolerance: %.3g", min(0.05, float64(d)*(metric.ratio-1)/2))),
+			Change: behaviorBlock(d, fmt.Sprintf("tolerance: %.2f", math.Floor(100*float64(d)*(metric.ratio-1)/2)/100)),
 		}}
 	case HoldMax:
 		if hasMetric && metric.implied > r.max {
@@ -115,7 +116,8 @@ func (a *autoscaler) conflictFixes(others []string) []schema.Fix {
 		Change: a.kubectl() + " get hpa",
 	}
 	if len(others) > 0 {
-		fix.Change = a.kubectl() + " delete hpa " + correlate.Shell(schema.ParseRef(Kind, others[0]).Name)
+		// Each of the HPAs gets this advice, and all must name the same one.
+		fix.Change = a.kubectl() + " delete hpa " + correlate.Shell(schema.ParseRef(Kind, max(a.ref.Key(), slices.Max(others))).Name)
 	}
 	return []schema.Fix{fix}
 }

@@ -43,11 +43,6 @@ func (acc *account) chain() []schema.Link {
 	if held := acc.held; held != nil {
 		add(schema.Link{Time: schema.When(held.time), What: strings.TrimSuffix(held.String(), "."), Basis: held.basis, Evidence: []schema.Evidence{held.evidence}})
 	}
-	if v, ok := acc.latestVersion(); ok && len(links) == 0 {
-		link := acc.targetLink()
-		link.Evidence = []schema.Evidence{v.Evidence()}
-		add(link)
-	}
 	return links
 }
 

@@ -39,6 +39,9 @@ func (a *autoscaler) explain(since time.Time) (schema.Incident, Details) {
 	}
 	acc.judge()
 	acc.incident.Notes = append(acc.incident.Notes, acc.notes()...)
+	if len(acc.incident.Chain) == 0 {
+		acc.incident.Chain = []schema.Link{a.targetLink()}
+	}
 	acc.incident.Start, acc.incident.End = correlate.Extent(acc.incident.Chain)
 	return acc.incident, details
 }
@@ -153,8 +156,11 @@ func (acc *account) tellOscillation(o oscillation) {
 	if r, ok := acc.latestRules(hasSpec); ok {
 		window = r.down.window
 		if in.Cause.Type == CauseMetrics {
-			in.Cause.Explanation = fmt.Sprintf("%s rises and falls, and each dip outlasts the scale-down window of %s.",
-				cmp.Or(correlate.List(acc.metricNames()), "its metric"), correlate.Duration(window))
+			damping := "each dip outlasts the scale-down window of " + correlate.Duration(window)
+			if window == 0 {
+				damping = "the scale-down window is 0, so it follows every dip"
+			}
+			in.Cause.Explanation = fmt.Sprintf("%s rises and falls, and %s.", cmp.Or(correlate.List(acc.metricNames()), "its metric"), damping)
 		}
 	}
 	if len(acc.intrusions) == 0 && !slices.ContainsFunc(acc.steps, func(s step) bool { return s.rescale.EventsOnly }) {

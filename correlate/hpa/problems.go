@@ -74,7 +74,7 @@ func (a *autoscaler) countedOscillation(steps []step) oscillation {
 		if start.IsZero() || isCombined(event) {
 			continue
 		}
-		counted := oscillation{reversals: 2 * (int(*event.To) - 1), span: event.Time.Sub(start)}
+		counted := oscillation{reversals: 2 * (countOf(event) - 1), span: event.Time.Sub(start)}
 		if counted.span > oscillationWindow {
 			counted = oscillation{reversals: int(float64(counted.reversals) * oscillationWindow.Seconds() / counted.span.Seconds()), span: oscillationWindow}
 		}

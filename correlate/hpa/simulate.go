@@ -119,13 +119,15 @@ func (a *autoscaler) simulate(v version, r rules, from, wanted int32) schema.Inc
 		Kind: schema.HPAScaling, Severity: schema.SeverityInfo, Subject: a.ref.Key(),
 		Cause: schema.Cause{Type: CauseMetrics, Confidence: schema.Proven, Explanation: fmt.Sprintf("in this simulation the metrics ask for %d.", wanted)},
 		Notes: policyNotes(steps), Fixes: paceFixes(steps),
+		Chain: []schema.Link{{
+			What: fmt.Sprintf("At %d replicas the metrics start to ask for %d", from, wanted), Basis: schema.Stated,
+			Evidence: []schema.Evidence{v.Evidence()}, Lane: schema.LaneReplicas, Episode: 1,
+		}},
 	}
 	final := from
 	for _, s := range steps {
 		details.Steps, final = append(details.Steps, s.Step), s.ToSize
-		incident.Chain = append(incident.Chain, schema.Link{
-			What: s.change() + ": " + s.Explanation, Basis: schema.ByReplay, Evidence: []schema.Evidence{v.Evidence()}, Lane: schema.LaneReplicas, Episode: 1,
-		})
+		incident.Chain = append(incident.Chain, schema.Link{What: s.change() + ": " + s.Explanation, Basis: schema.ByReplay, Lane: schema.LaneReplicas, Episode: 1})
 	}
 	held := r.restsAt(final, wanted)
 	details.Holding, details.HoldingReason = new(held.String()), &held.hold

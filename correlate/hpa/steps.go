@@ -54,10 +54,10 @@ func statedDirection(rescale schema.Rescale) direction {
 // steps replays each of the HPA's rescales.
 func (a *autoscaler) steps() []step {
 	steps := make([]step, 0, len(a.own))
-	complete := a.unlistedSteps() == 0
+	gaps := a.unlistedSpans()
 	for _, rescale := range a.own {
 		s := step{rescale: rescale, Step: Step{Time: schema.When(rescale.Time), FromSize: rescale.FromSize, ToSize: *rescale.ToSize, Reason: rescale.Reason}}
-		if s.FromSize == nil && complete && len(steps) > 0 {
+		if s.FromSize == nil && len(steps) > 0 && !a.canHideStep(steps[len(steps)-1].rescale, rescale, gaps) {
 			s.FromSize = a.sizeLeftBy(steps[len(steps)-1], rescale)
 		}
 		if s.FromSize != nil {
@@ -68,6 +68,33 @@ func (a *autoscaler) steps() []step {
 		steps = append(steps, s)
 	}
 	return steps
+}
+
+// unlistedSpans gives the times in which Events stand for steps that they do
+// not list.
+func (a *autoscaler) unlistedSpans() []schema.Span {
+	turns := slices.ContainsFunc(a.own, func(r schema.Rescale) bool { return statedDirection(r) != statedDirection(a.own[0]) })
+	incomplete := a.unlistedSteps() > 0
+	var spans []schema.Span
+	for _, event := range a.distinctEvents() {
+		count, listed := countOf(event), 2
+		if isCombined(event) {
+			listed = 1
+		}
+		// A narrow table hides the count, and any size can then have come before.
+		if count > listed && incomplete || count == 0 && (turns || isCombined(event)) {
+			spans = append(spans, schema.Span{From: schema.DetailOf[schema.RepeatedEvent](event).First, To: event.Time})
+		}
+	}
+	return spans
+}
+
+// canHideStep reports whether an unlisted step can lie between two listed ones.
+func (a *autoscaler) canHideStep(before, after schema.Rescale, unlisted []schema.Span) bool {
+	hasRoom := after.Time.Add(after.Slack).Sub(before.Time) >= 2*a.manager.At(after.Time).SyncPeriod
+	return hasRoom && slices.ContainsFunc(unlisted, func(span schema.Span) bool {
+		return span.From.Before(after.Time) && span.To.After(before.Time)
+	})
 }
 
 // sizeLeftBy takes a step's old size from the step before, if nothing speaks
@@ -220,14 +247,14 @@ func (s step) byRate() bool {
 func (a *autoscaler) unlistedSteps() int {
 	total := 0
 	for _, event := range a.distinctEvents() {
-		total += int(*event.To)
+		total += countOf(event)
 	}
 	return max(total-len(a.own), 0)
 }
 
 // distinctEvents keeps the sighting of each rescale Event with the highest count.
 func (a *autoscaler) distinctEvents() []schema.Fact {
-	events := slices.DeleteFunc(slices.Clone(a.events), func(event schema.Fact) bool { return event.To == nil })
+	events := slices.Clone(a.events)
 	// Rows of a table have no name, so the message tells the Events apart.
 	identity := func(event schema.Fact) string {
 		if isCombined(event) {
@@ -236,9 +263,12 @@ func (a *autoscaler) distinctEvents() []schema.Fact {
 		return event.Text
 	}
 	slices.SortStableFunc(events, func(x, y schema.Fact) int {
-		return cmp.Or(cmp.Compare(identity(x), identity(y)), cmp.Compare(*y.To, *x.To))
+		return cmp.Or(cmp.Compare(identity(x), identity(y)), countOf(y)-countOf(x))
 	})
 	return slices.CompactFunc(events, func(x, y schema.Fact) bool { return identity(x) == identity(y) })
 }
+
+// countOf is how often an Event happened, or 0 if its form hides that.
+func countOf(event schema.Fact) int { return int(*cmp.Or(event.To, new(int32(0)))) }
 
 func isCombined(event schema.Fact) bool { return strings.HasPrefix(event.Text, "(combined") }

@@ -133,13 +133,16 @@ func limitNames(limits []Limit) string {
 
 // path gives the sizes that steps went through, such as "80 → 72 → 64".
 func path(steps []step) string {
-	const shown, kept = 16, 4
+	const shown, kept = 26, 5
 	var sizes []string
 	if first := steps[0].FromSize; first != nil {
 		sizes = append(sizes, fmt.Sprint(*first))
 	}
 	for i, s := range steps {
-		if i > 0 && s.FromSize != nil && *s.FromSize != steps[i-1].ToSize {
+		switch {
+		case i > 0 && s.FromSize == nil:
+			sizes = append(sizes, "…")
+		case i > 0 && *s.FromSize != steps[i-1].ToSize:
 			sizes = append(sizes, "…", fmt.Sprint(*s.FromSize))
 		}
 		sizes = append(sizes, fmt.Sprint(s.ToSize))

@@ -62,8 +62,7 @@ func Find(in Evidence) []ScaleDown {
 	}
 	victims := map[string][]schema.PodDeletion{}
 	for _, deletion := range in.Deletions {
-		ranked := deletion.OwnerKind == kindReplicaSet || deletion.OwnerKind == kindController
-		if ranked && (deletion.Cause == schema.DeletedByScaleDown || deletion.Cause == schema.DeletedByRollout) {
+		if IsVictim(deletion) {
 			set := schema.Ref{Namespace: deletion.Namespace, Name: deletion.Owner}.Key()
 			victims[set] = append(victims[set], deletion)
 		}
@@ -75,6 +74,12 @@ func Find(in Evidence) []ScaleDown {
 	slices.SortStableFunc(all, Compare)
 	addRequests(all, in.Rescales)
 	return all
+}
+
+// IsVictim reports whether a pod was deleted by a set that ranks its pods.
+func IsVictim(deletion schema.PodDeletion) bool {
+	ranks := deletion.OwnerKind == kindReplicaSet || deletion.OwnerKind == kindController
+	return ranks && (deletion.Cause == schema.DeletedByScaleDown || deletion.Cause == schema.DeletedByRollout)
 }
 
 // Compare orders scale-downs by workload and time.

@@ -128,7 +128,7 @@ func TestAnyRealChoiceIsExplained(t *testing.T) {
 		for i := range pods {
 			created := sortTime.Add(-time.Duration(60+random.IntN(3)*4+random.IntN(2)*100) * time.Second)
 			pods[i] = candidate{
-				name: string(rune('a' + i)), uid: string(rune('a' + random.IntN(26))) + string(rune('a'+i)), scheduled: true, phase: "Running",
+				name: string(rune('a' + i)), uid: string(rune('a'+random.IntN(26))) + string(rune('a'+i)), scheduled: true, phase: "Running",
 				created: created, restarts: random.Int32N(4) / 3, neighbours: random.IntN(2),
 			}
 			if random.IntN(4) > 0 {

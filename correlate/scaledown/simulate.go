@@ -20,8 +20,8 @@ type Simulation struct {
 	// namespace may be empty.
 	Workload schema.Ref
 	To       int32
-	// At is the time of the scale-down. If it is zero, it is a second after the
-	// latest that the pods state.
+	// At is the time of the scale-down. It is taken to be at least a second
+	// after the latest that the pods state.
 	At time.Time
 }
 
@@ -36,7 +36,7 @@ func Simulate(sim Simulation) (correlate.Findings, error) {
 	}
 	at := sim.At
 	for _, p := range siblings {
-		if latest := p.Last().Time; sim.At.IsZero() && !latest.IsZero() && !latest.Before(at) {
+		if latest := p.Last().Time; !latest.IsZero() && !latest.Before(at) {
 			at = latest.Add(time.Second)
 		}
 	}
@@ -51,10 +51,49 @@ func Simulate(sim Simulation) (correlate.Findings, error) {
 	for _, victim := range l.victims {
 		l.verdicts = append(l.verdicts, l.judge(victim, l.survivors, candidates))
 	}
-	return correlate.Findings{
-		Incidents:   []schema.Incident{l.prediction(set, int32(len(pods)), sim.To)},
-		Assumptions: []string{fmt.Sprintf("A current Kubernetes release, scaling down at %s UTC. Ages decide among healthy pods, so use --at for another time.", correlate.Clock(at))},
-	}, nil
+	drift := l.drift(candidates)
+	incident := l.withoutGuesses().prediction(set, int32(len(pods)), sim.To)
+	incident.Notes = append(drift, incident.Notes...)
+	assumed := "A current Kubernetes release."
+	if !at.IsZero() {
+		assumed = fmt.Sprintf("A current Kubernetes release, scaling down at %s UTC. Use --at for another time.", correlate.Clock(at))
+	}
+	return correlate.Findings{Incidents: []schema.Incident{incident}, Assumptions: []string{assumed}}, nil
+}
+
+// drift warns when waiting would change the victims, as pods move into other
+// age buckets.
+func (l lineup) drift(pods []candidate) []string {
+	const longestWait = 7 * 24 * time.Hour
+	names := func(pods []candidate) []string {
+		all := make([]string, len(pods))
+		for i, p := range pods {
+			all[i] = p.name
+		}
+		slices.Sort(all)
+		return all
+	}
+	later := l.ranking
+	for wait := time.Minute; wait < longestWait && l.decidedBy(RuleReadyAge, RuleCreationAge, RuleUID); wait *= 2 {
+		later.now = l.now.Add(wait)
+		if victims, _ := later.choose(pods, len(l.victims)); !slices.Equal(names(victims), names(l.victims)) {
+			return []string{fmt.Sprintf("The choice depends on when you scale: %s later it would be %s.", correlate.Duration(wait), correlate.List(names(victims)))}
+		}
+	}
+	return nil
+}
+
+// withoutGuesses leaves out the victims that were picked only for lack of data.
+func (l lineup) withoutGuesses() lineup {
+	sure := lineup{ranking: l.ranking, survivors: l.survivors}
+	for i, v := range l.verdicts {
+		if v.rule == RuleUnknown {
+			sure.survivors = append(sure.survivors, l.victims[i])
+		} else {
+			sure.victims, sure.verdicts = append(sure.victims, l.victims[i]), append(sure.verdicts, v)
+		}
+	}
+	return sure
 }
 
 // pods returns the set's active pods, and those of its whole workload.
@@ -113,10 +152,14 @@ func (l lineup) prediction(set schema.Ref, from, to int32) schema.Incident {
 			Evidence: []schema.Evidence{victim.evidence}, Lane: schema.LanePods, Episode: 1,
 		})
 	}
-	if slices.ContainsFunc(l.verdicts, func(v verdict) bool { return len(v.tiedWith) > 0 || v.rule == RuleUnknown }) {
-		incident.Notes = slices.Insert(incident.Notes, 0, "Where pods tie or the rule is unknown, the pod named is only one of those that may go.")
+	if slices.ContainsFunc(l.verdicts, func(v verdict) bool { return len(v.tiedWith) > 0 }) {
+		incident.Notes = slices.Insert(incident.Notes, 0, "Where pods tie, the pod named is only one of those that may go.")
 	}
-	if l.decidedBy(RuleUnknown) {
+	if unnamed := details.unnamed(); unnamed > 0 {
+		rest := fmt.Sprintf("Which %d of the remaining pods would go turns on UIDs, Ready times and deletion costs, which the input lacks.", unnamed)
+		if incident.Summary += " " + rest; len(l.victims) == 0 {
+			incident.Summary = rest
+		}
 		incident.Missing = []schema.Missing{{What: "The whole pods, which the ranking needs.", Command: correlate.Kubectl(set.Namespace) + " get pods -o json > pods.json"}}
 	}
 	return incident

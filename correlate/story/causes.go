@@ -2,6 +2,7 @@ package story
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,7 @@ func resized(resize schema.SetResize) schema.Link {
 // death tells how a pod died, from the first cause on, and gives that cause.
 func (t *teller) death(deletion schema.PodDeletion) ([]schema.Link, schema.Cause) {
 	died := deaths([]schema.PodDeletion{deletion})
-	cause := schema.Cause{Type: schema.CauseType(deletion.Cause), Name: deletion.Actor, Confidence: schema.Proven, Explanation: died.What + "."}
+	cause := schema.Cause{Type: schema.CauseType(deletion.Cause), Name: deletion.Actor, Confidence: schema.Proven, Explanation: lowerArticle(died.What) + "."}
 	if deletion.Cause == "" {
 		cause.Type, cause.Confidence, cause.Explanation = schema.CauseUnknown, schema.Unknown, "the records show the pod's end, but not who asked for it."
 	}
@@ -170,7 +171,7 @@ func bursts(deletions []schema.PodDeletion) [][]schema.PodDeletion {
 
 // deathWords has places for the actor and the pods.
 var deathWords = map[schema.DeletionCause]string{
-	"":                           "{pods} stopped; no record says who asked",
+	"":                           "{pods} was told to stop; no record says by whom",
 	schema.DeletedByScaleDown:    "{owner} deleted {pods} to scale down",
 	schema.DeletedByRollout:      "{owner} deleted {pods} in a rollout",
 	schema.DeletedByOwner:        "{owner} deleted {pods}",
@@ -190,6 +191,14 @@ var deathWords = map[schema.DeletionCause]string{
 	schema.DeletedWithNamespace:  "The namespace controller deleted {pods} with the namespace",
 }
 
+// podList names one pod or two, and counts more: their names are long.
+func podList(pods []string) string {
+	if len(pods) <= 2 {
+		return correlate.List(pods)
+	}
+	return fmt.Sprintf("%s and %d more pods", pods[0], len(pods)-1)
+}
+
 // deaths tells of one burst.
 func deaths(burst []schema.PodDeletion) schema.Link {
 	const citedPods = 5
@@ -202,7 +211,7 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 			evidence = append(evidence, deletion.Evidence...)
 		}
 	}
-	where := correlate.List(pods)
+	where := podList(pods)
 	if len(slices.Compact(nodes)) == 1 && first.Node != "" {
 		where += " on " + first.Node
 	}
@@ -221,4 +230,28 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 		}
 	}
 	return link(first.Time, lane, schema.Stated, evidence, "%s", what)
+}
+
+// Others sums up the deaths that no scale-down accounts for, which get no
+// incident of their own.
+func Others(deletions []schema.PodDeletion) []string {
+	const toldBursts = 3
+	others := slices.DeleteFunc(slices.Clone(deletions), scaledown.IsVictim)
+	groups := bursts(others)
+	if len(groups) > toldBursts {
+		causes := make([]string, len(others))
+		for i, deletion := range others {
+			causes[i] = string(cmp.Or(deletion.Cause, "cause unknown"))
+		}
+		var counts []string
+		for _, same := range correlate.GroupBy(causes, func(cause string) string { return cause }) {
+			counts = append(counts, fmt.Sprintf("%s %d", same[0], len(same)))
+		}
+		return []string{fmt.Sprintf("%s ended in other ways (%s). After an import, `backwake why pod/NAME` tells of each.", correlate.Count(len(others), "pod"), strings.Join(counts, ", "))}
+	}
+	var sentences []string
+	for _, burst := range groups {
+		sentences = append(sentences, fmt.Sprintf("%s (%s).", deaths(burst).What, correlate.Clock(burst[0].Time)))
+	}
+	return sentences
 }

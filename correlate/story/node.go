@@ -66,7 +66,7 @@ func (t *teller) tellArrivals(node string) {
 			}
 		}
 		if len(pods) > 0 {
-			t.episode(stated(arrivals[start], schema.LanePods, "The scheduler placed %s on it", correlate.List(pods)))
+			t.episode(stated(arrivals[start], schema.LanePods, "The scheduler placed %s on it", podList(pods)))
 		}
 	}
 }
@@ -105,7 +105,7 @@ func scaledUp(scaleUp schema.ScaleUp) schema.Link {
 	}
 	basis := schema.Stated
 	if len(scaleUp.Pods) > 0 {
-		if what += " for " + correlate.List(scaleUp.Pods); !scaleUp.PodsStated {
+		if what += " for " + podList(scaleUp.Pods); !scaleUp.PodsStated {
 			basis = schema.ByTiming
 		}
 	}
@@ -147,7 +147,9 @@ func (t *teller) lastToLeave(removal schema.NodeRemoval) []schema.PodDeletion {
 	}
 	groups := bursts(earlier)
 	last := groups[len(groups)-1]
-	arrivedSince := func(arrival schema.Fact) bool { return arrival.Time.After(last[0].Time) && arrival.Time.Before(removal.Time) }
+	arrivedSince := func(arrival schema.Fact) bool {
+		return arrival.Time.After(last[0].Time) && arrival.Time.Before(removal.Time)
+	}
 	if slices.ContainsFunc(t.arrivals[removal.Node], arrivedSince) {
 		return nil
 	}

@@ -22,7 +22,7 @@ func (t *teller) tellPod() {
 	}
 	var waiting []schema.Link
 	if pending := t.about(schema.FactPodPending, pod); len(pending) > 0 {
-		waiting = append(waiting, stated(pending[0], schema.LanePods, "%s", strings.TrimSuffix("It fitted on no node: "+pending[0].Reason, ": ")))
+		waiting = append(waiting, stated(pending[0], schema.LanePods, "%s", strings.TrimSuffix("It fitted on no node: "+firstSentence(pending[0].Reason), ": ")))
 	}
 	t.episode(append(waiting, t.scaleUpsFor(func(name schema.Ref) bool { return name.Name == pod.Name })...)...)
 	for _, deletion := range t.Deletions {
@@ -84,6 +84,11 @@ func (t *teller) tellEnd() {
 	}
 }
 
+func firstSentence(text string) string {
+	first, _, _ := strings.Cut(text, ". ")
+	return strings.TrimSuffix(first, ".")
+}
+
 func lowerArticle(sentence string) string {
 	if rest, ok := strings.CutPrefix(sentence, "The "); ok {
 		return "the " + rest
@@ -104,6 +109,7 @@ func (t *teller) scaleUpsFor(own func(pod schema.Ref) bool) []schema.Link {
 			return sameNamespace(pod.Namespace, t.Subject.Namespace) && own(pod)
 		}) {
 			links = append(links, scaledUp(scaleUp))
+			t.waitedInVain = t.waitedInVain || scaleUp.Outcome == schema.OutcomeFailed
 		}
 	}
 	return links

@@ -60,6 +60,8 @@ type Story struct {
 	Touched []schema.Incident
 	// ScaleDowns are those that it tells of, in the order of the input.
 	ScaleDowns []scaledown.ScaleDown
+	// WaitedInVain is set if a scale-up for its pods failed.
+	WaitedInVain bool
 }
 
 // Has reports whether any turn of the story is in one of the lanes.
@@ -86,9 +88,10 @@ type teller struct {
 	// used marks the scale-downs and incidents that the story draws on.
 	usedScaleDowns, usedIncidents map[int]bool
 
-	summary []string
-	cause   schema.Cause
-	missing []schema.Missing
+	waitedInVain bool
+	summary      []string
+	cause        schema.Cause
+	missing      []schema.Missing
 }
 
 // Tell composes the subject's story.
@@ -109,7 +112,7 @@ func Tell(in Input) Story {
 	default:
 		t.tellWorkload(in.Subject)
 	}
-	story := Story{Incident: t.incident()}
+	story := Story{Incident: t.incident(), WaitedInVain: t.waitedInVain}
 	for i, incident := range in.Incidents {
 		if t.usedIncidents[i] || incident.Kind != schema.ReplicaScaleDown && t.namedBy(incident) {
 			story.Touched = append(story.Touched, incident)

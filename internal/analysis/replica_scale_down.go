@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -10,6 +9,7 @@ import (
 	"backwake/correlate"
 	"backwake/correlate/manager"
 	"backwake/correlate/scaledown"
+	"backwake/correlate/story"
 	"backwake/queries"
 	"backwake/schema"
 	"backwake/schema/kube"
@@ -22,20 +22,22 @@ func replicaScaleDownAnalyzer() analyzer {
 	return analyzer{
 		kind:  schema.ReplicaScaleDown,
 		facts: []schema.FactKind{schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactPodDeleted, schema.FactReplicasSet},
-		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
-			evidence, err := loadScaleDowns(ctx, reader, scope)
-			if err != nil {
-				return correlate.Findings{}, err
-			}
-			found := slices.DeleteFunc(scaledown.Find(evidence), func(s scaledown.ScaleDown) bool { return !scope.Holds(s.Time) })
-			incidents, err := explainScaleDowns(ctx, reader, scope.Window, found, evidence.Deletions)
-			if err != nil || len(incidents) == 0 {
-				return correlate.Findings{}, err
-			}
-			checked := fmt.Sprintf("%s of a ReplicaSet or ReplicationController, for who asked and which pods went.", correlate.Count(len(incidents), "scale-down"))
-			return correlate.Findings{Incidents: incidents, Checked: []string{checked}}, nil
-		},
+		run:   runScaleDowns,
 	}
+}
+
+func runScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (found correlate.Findings, err error) {
+	evidence, err := loadScaleDowns(ctx, reader, scope)
+	if err != nil {
+		return found, err
+	}
+	scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(s scaledown.ScaleDown) bool { return !scope.Holds(s.Time) })
+	if found.Incidents, err = explainScaleDowns(ctx, reader, scope.Window, scaleDowns, evidence.Deletions); len(found.Incidents) > 0 {
+		found.Checked = []string{correlate.Count(len(found.Incidents), "scale-down") + " of a ReplicaSet or ReplicationController, for who asked and which pods went."}
+	}
+	deletions := slices.DeleteFunc(evidence.Deletions, func(deletion schema.PodDeletion) bool { return !scope.Holds(deletion.Time) })
+	found.Checked = append(found.Checked, story.Others(deletions)...)
+	return found, err
 }
 
 func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (in scaledown.Evidence, err error) {

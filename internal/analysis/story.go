@@ -126,8 +126,7 @@ func addFacts(ctx context.Context, reader *queries.Reader, window queries.Window
 
 // incidentsBehind runs the correlators that can explain a story's turns.
 func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings, in story.Input, told story.Story) ([]schema.Incident, error) {
-	var scaling, replays []schema.Incident
-	var others []correlate.Findings
+	var scaling, replays, others []schema.Incident
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		slices.SortStableFunc(told.ScaleDowns, scaledown.Compare)
@@ -146,17 +145,29 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 			return err
 		})
 	}
-	if kinds := kindsBehind(in.Subject, told); len(kinds) > 0 {
-		group.Go(func() (err error) { others, err = analyze(ctx, reader, held.scope, kinds); return err })
-	}
+	group.Go(func() (err error) {
+		others, err = analyzeOnly(ctx, reader, held.scope, kindsBehind(in.Subject, told))
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	incidents := slices.Concat(scaling, replays)
-	for _, found := range others {
-		incidents = append(incidents, found.Incidents...)
+	return slices.Concat(scaling, replays, others), nil
+}
+
+// analyzeOnly runs the analyzers of some kinds in turn. Unlike in a report, one
+// that runs last sees only these others' incidents.
+func analyzeOnly(ctx context.Context, reader *queries.Reader, scope scope, kinds []schema.IncidentKind) ([]schema.Incident, error) {
+	for _, analyzer := range analyzers() {
+		if slices.Contains(kinds, analyzer.kind) && (scope.hasFacts(analyzer.facts...) || scope.hasObjects(analyzer.objects...)) {
+			found, err := analyzer.run(ctx, reader, scope)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", analyzer.kind, err)
+			}
+			scope.Earlier = append(scope.Earlier, found.Incidents...)
+		}
 	}
-	return incidents, nil
+	return scope.Earlier, nil
 }
 
 func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
@@ -164,7 +175,7 @@ func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
 	if told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals) {
 		kinds = append(kinds, schema.NodeFlapping)
 	}
-	if told.Has(schema.LaneScaleUps) {
+	if told.WaitedInVain {
 		kinds = append(kinds, schema.ScaleUpFailed)
 	}
 	if told.Has(schema.LaneRemovals) || subject.Kind == story.KindNode || subject.Kind == story.KindService {
@@ -174,7 +185,9 @@ func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
 	case story.KindService:
 		kinds = append(kinds, schema.HealthCheck)
 	case story.KindNode, story.KindPod:
-		kinds = append(kinds, schema.ScaleDownBlocked)
+		if !told.Has(schema.LaneRemovals) {
+			kinds = append(kinds, schema.ScaleDownBlocked)
+		}
 	default:
 		if told.Has(schema.LaneEvictions) {
 			kinds = append(kinds, schema.EvictionLoop)

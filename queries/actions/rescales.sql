@@ -7,38 +7,38 @@
 --   reason                    the HPA's own words, which can be empty
 --   paired_by_timing          no record names the HPA's target: this workload took the same size at the same time
 --   events_only               only Events tell of it; they drop repeats, so its neighbours may be missing
-WITH {since:DateTime64(9)} - INTERVAL 1 HOUR AS earliest, {until:DateTime64(9)} + INTERVAL 1 MINUTE AS latest,
+--
 -- A sighting's role is hpa, changed, restated or created for a write, and set for its effect on a ReplicaSet.
 -- A target only says what an HPA scales, and a witness only that a workload was shrinking.
-sightings AS (
+WITH sightings AS (
     SELECT cluster, time, slack, if(namespace = '', related_namespace, namespace) AS space,
-           transform(kind, ['hpa-rescale', 'hpa-target', 'excess-pods'], ['hpa', 'target', 'witness'], reason) AS role,
-           if(role IN ('hpa', 'target'), name, '') AS scaler,
-           multiIf(role IN ('hpa', 'target'), (related_name, toString(related_kind)),
-                   role = 'witness' AND match(name, '-[bcdfghjklmnpqrstvwxz2456789]{6,10}$'), (replaceRegexpOne(name, '-[^-]*$', ''), 'Deployment'),
+           transform(kind, ['hpa-rescale', 'hpa-target', 'excess-pods', 'replicaset-scaled'], ['hpa', 'target', 'witness', 'set'], reason) AS role,
+           if(kind LIKE 'hpa-%', name, '') AS scaler, if(kind = 'replicaset-scaled', name, '') AS replica_set,
+           multiIf(kind NOT IN ('replicas-set', 'excess-pods'), (related_name, toString(related_kind)),
+                   kind = 'excess-pods' AND match(name, '-[bcdfghjklmnpqrstvwxz2456789]{6,10}$'), (replaceRegexpOne(name, '-[^-]*$', ''), 'Deployment'),
                    (name, toString(object_kind))) AS named,
-           if(role = 'witness', NULL, from_size) AS old_size, to_size AS stated_size, actor AS writer,
-           if(role = 'hpa' AND format IN ('log', 'event'), reason, NULL) AS words,
-           format IN ('event', 'object') AS lossy, format = 'audit' AS audited, format = 'event' AND uid = '' AS pasted, [cite] AS cites
+           if(kind = 'excess-pods', NULL, from_size) AS old_size, to_size AS stated_size, actor AS writer,
+           if(kind = 'hpa-rescale' AND format IN ('log', 'event'), reason, NULL) AS words,
+           format, format = 'event' AND uid = '' AND related_uid = '' AS pasted, cite
     FROM (
-        SELECT * FROM facts_in(kinds = ['hpa-rescale', 'replicas-set', 'excess-pods'], cluster = {cluster:String}, since = earliest, until = latest)
+        SELECT * FROM facts_in(kinds = ['hpa-rescale', 'replicas-set', 'replicaset-scaled', 'excess-pods'], cluster = {cluster:String},
+                               since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 10 MINUTE)
         UNION ALL
         SELECT * FROM facts_in(kinds = ['hpa-target'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
         LIMIT 1 BY cluster, namespace, name, related_name
     )
-    UNION ALL
-    SELECT cluster, time, slack, namespace, 'set', '', (workload, 'Deployment'), from_size, to_size, '', NULL, events_only, false, pasted, cited
-    FROM set_resizes_in(cluster = {cluster:String}, since = earliest, until = latest)
-    WHERE NOT rollout
 ),
--- Old logs name an HPA without its namespace.
 placed AS (
-    SELECT *, if(space = '' AND minIf(space, space != '') OVER by_name = max(space) OVER by_name, max(space) OVER by_name, space) AS home
+    -- Old logs name an HPA without its namespace.
+    SELECT * EXCEPT (space, replica_set), if(space = '' AND minIf(space, space != '') OVER by_name = max(space) OVER by_name, max(space) OVER by_name, space) AS home
     FROM sightings
-    WINDOW by_name AS (PARTITION BY cluster, if(scaler = '', named.1, scaler))
+    WINDOW by_name AS (PARTITION BY cluster, if(scaler = '', named.1, scaler)),
+           nearby AS (PARTITION BY cluster, space, named.1, role ORDER BY toUInt32(time) RANGE BETWEEN 600 PRECEDING AND 600 FOLLOWING)
+    -- A set's size is its Deployment's only while no other set moves.
+    QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby
 ),
 targeted AS (
-    SELECT *, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target
+    SELECT * EXCEPT named, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target
     FROM placed
     WINDOW by_hpa AS (PARTITION BY cluster, home, scaler)
     QUALIFY role != 'target'
@@ -55,9 +55,9 @@ sized AS (
     )
 ),
 moments AS (
-    SELECT *, sum(starts) OVER (PARTITION BY cluster, home, size ORDER BY time, slack, cites) AS moment
+    SELECT *, sum(starts) OVER (PARTITION BY cluster, home, size ORDER BY time, slack, cite) AS moment
     FROM (
-        SELECT *, time > lagInFrame(time + toIntervalNanosecond(slack) + INTERVAL 2 SECOND) OVER (PARTITION BY cluster, home, size ORDER BY time, slack, cites) AS starts
+        SELECT *, time > lagInFrame(time + toIntervalNanosecond(slack) + INTERVAL 2 SECOND) OVER (PARTITION BY cluster, home, size ORDER BY time, slack, cite) AS starts
         FROM sized
     )
 ),
@@ -87,14 +87,14 @@ changes AS (
     SELECT cluster, home, identity, size, max(subject) AS scaled, max(scaler) AS hpa_name,
            (minIf((pasted, slack, time), role != 'witness') AS best).3 AS at, best.2 AS width, best.1 AS only_pasted,
            argMin(old_size, (old_size IS NULL, role != 'hpa', old_size)) AS stated_from,
-           argMin(writer, (writer = '', role != 'hpa', role != 'changed', NOT audited, time, writer)) AS who, max(words) AS hpa_words,
-           groupUniqArray(role) AS roles, minIf(lossy, role != 'witness') AS events_only, max(audited) AS in_audit,
+           argMin(writer, (writer = '', role != 'hpa', role != 'changed', format != 'audit', time, writer)) AS who, max(words) AS hpa_words,
+           groupUniqArray(role) AS roles, minIf(format IN ('event', 'object'), role != 'witness') AS events_only, max(format = 'audit' AND role != 'set') AS in_audit,
            maxIf(target.1 = '' AND subject.1 != '', role = 'hpa') AND minIf(target.1 = '', role = 'hpa') AS paired_by_timing,
-           arraySlice(arrayMap(c -> c.2, arraySort(groupUniqArrayArrayIf(arrayMap(c -> (role = 'set', c), cites), role != 'witness'))), 1, 8) AS cited
+           CAST(groupArraySortedIf(8)((role = 'set', cite), role != 'witness').2, 'Array(Tuple(origin String, text String))') AS cited
     FROM (
-        SELECT *, sum(begins) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cites) AS number
+        SELECT *, sum(begins) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cite) AS number
         FROM (
-            SELECT *, time > lagInFrame(time + toIntervalNanosecond(slack) + INTERVAL 2 SECOND) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cites) AS begins
+            SELECT *, time > lagInFrame(time + toIntervalNanosecond(slack) + INTERVAL 2 SECOND) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cite) AS begins
             FROM resolved
         )
     )

@@ -2,8 +2,6 @@
 --
 --   direction     up or down
 --   rollout       another of the Deployment's sets moved the other way
---   events_only   only Events tell of it
---   pasted        only kubectl's text tells of it, whose ages count back from a time that may be a guess
 WITH (resize -> resize.2 != '' AND resize.2 != replica_set) AS of_other_set,
 sightings AS (
     SELECT *, format = 'event' AND related_uid = '' AS from_text,
@@ -15,11 +13,12 @@ sightings AS (
 ),
 resizes AS (
     SELECT cluster, namespace, name AS replica_set, assumeNotNull(to_size) AS new_size, max(related_name) AS workload,
-           (min((from_text, slack, time)) AS best).3 AS at, best.2 AS width, best.1 AS pasted, min(format = 'event') AS events_only,
+           (min((from_text, slack, time)) AS best).3 AS at, best.2 AS width, best.1 AS pasted,
            argMin(reason, (format = 'audit', time, reason)) AS direction, max(from_size) AS old_size,
            arraySlice(arraySort(groupUniqArray(cite)), 1, 5) AS cited
     FROM (SELECT *, sum(starts) OVER (PARTITION BY cluster, namespace, name, to_size ORDER BY time, slack, origin) AS number FROM sightings)
     GROUP BY cluster, namespace, name, to_size, number
+    -- kubectl's ages may be counted from the wrong time, so they yield to dated records.
     QUALIFY NOT pasted OR min(pasted) OVER (PARTITION BY cluster, namespace, replica_set, new_size)
 )
 SELECT cluster, at AS time, width AS slack, namespace, workload, replica_set, direction, old_size AS from_size, new_size AS to_size,
@@ -30,17 +29,15 @@ SELECT cluster, at AS time, width AS slack, namespace, workload, replica_set, di
           (of_other_set(next_down) AND next_down.1 <= at + INTERVAL 10 MINUTE)
               OR (of_other_set(last_down) AND (last_down.3 > 0 OR at <= last_down.1 + toIntervalSecond(if(ifNull(old_size, 0) = 0, 600, 5))))
        ) AS rollout,
-       events_only, pasted, cited
+       cited
 FROM (
-    SELECT * FROM (
-        SELECT *,
-               anyLastIf((at, replica_set), direction = 'up') OVER earlier AS last_up,
-               anyLastIf((at, replica_set, new_size), direction = 'down') OVER earlier AS last_down,
-               anyLastIf((at, replica_set), direction = 'up') OVER later AS next_up,
-               anyLastIf((at, replica_set), direction = 'down') OVER later AS next_down
-        FROM resizes
-        WINDOW earlier AS (PARTITION BY cluster, namespace, workload ORDER BY at, replica_set, new_size),
-               later AS (PARTITION BY cluster, namespace, workload ORDER BY at DESC, replica_set DESC, new_size DESC)
-    )
-    WHERE at BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
+    SELECT *,
+           anyLastIf((at, replica_set), direction = 'up') OVER earlier AS last_up,
+           anyLastIf((at, replica_set, new_size), direction = 'down') OVER earlier AS last_down,
+           anyLastIf((at, replica_set), direction = 'up') OVER later AS next_up,
+           anyLastIf((at, replica_set), direction = 'down') OVER later AS next_down
+    FROM resizes
+    WINDOW earlier AS (PARTITION BY cluster, namespace, workload ORDER BY at, replica_set, new_size),
+           later AS (PARTITION BY cluster, namespace, workload ORDER BY at DESC, replica_set DESC, new_size DESC)
 )
+WHERE at BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
