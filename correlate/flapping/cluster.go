@@ -106,34 +106,46 @@ func (in *investigation) findRhythm() {
 	}
 }
 
-// promptly is how soon after a removal a scale-up looks like its effect.
-const promptly = 2 * time.Minute
+const (
+	// promptly is how soon after a removal a scale-up looks like its effect.
+	promptly = 2 * time.Minute
+	// atOnce is a delay too short for a node to start in.
+	atOnce = 10 * time.Second
+)
 
 // readScaleUp looks for a cause in a scale-up whose pods lead nowhere.
 func (in *investigation) readScaleUp(r *rise) {
 	resize := slices.IndexFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode == removalByResize })
-	waits := in.settled(r)
-	brief := len(waits) > 0 && len(waits) == len(r.trace.Triggers) && !in.IsPlaceholder(in.OwnerOf(r.trace.Triggers[0])) &&
-		!slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Waited > briefWait })
+	waits, prompt := in.ownWaits(r), promptCause(r)
+	brief := origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
 	switch {
 	case resize >= 0:
 		r.trace.Cause = origin.Cause{Type: SizeOwner, Name: r.after[resize].Actor}
 	case r.Reason == schema.ScaleUpForMinSize:
 		r.trace.Cause = origin.Cause{Type: MinSize, Name: in.name}
-	case brief && waitedForVolume(waits[0]):
-		r.trace.Cause = origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
+	case len(waits) > 0 && count(waits, waitedForVolume) == len(waits):
+		stall := waits[0].Stalled
+		r.trace.Cause = brief
 		r.trace.Links = append(r.trace.Links, schema.Link{
-			Time: schema.When(waits[0].Stalled.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: []schema.Evidence{waits[0].Stalled.Evidence()},
-			What: fmt.Sprintf("%s waited for a volume claim, not for a node", waits[0].Object.Key()),
+			Time: schema.When(stall.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: []schema.Evidence{stall.Evidence()},
+			What: fmt.Sprintf("%s waited for a volume claim, not for a node", stall.Object.Key()),
 		})
-	case in.rhythm.holds(r.Time):
-	default:
-		r.trace.Cause = promptCause(r)
-		if brief && !r.trace.Cause.Known() {
-			r.trace.Cause = origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
-		}
-		r.pattern = r.trace.Cause.Known()
+	// Consolidation goes on all the time in a busy cluster, so a schedule says more.
+	case prompt.Known() && (prompt.Type != origin.Consolidation || !in.rhythm.holds(r.Time)):
+		r.trace.Cause, r.pattern = prompt, true
+	case len(waits) > 0 && !in.rhythm.holds(r.Time) && !slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Time.Sub(r.Time) > atOnce }):
+		r.trace.Cause, r.pattern = brief, true
 	}
+}
+
+// ownWaits gives the bindings of a scale-up's pods if they all went to old nodes,
+// and were not standing in for other pods.
+func (in *investigation) ownWaits(r *rise) []origin.Binding {
+	waits := in.settled(r)
+	if len(waits) < len(r.trace.Triggers) || len(r.trace.Preempted) > 0 || in.IsPlaceholder(r.trace.Root) {
+		return nil
+	}
+	return waits
 }
 
 // promptCause blames a removal that displaces pods by its nature, if the scale-up
@@ -148,9 +160,6 @@ func promptCause(r *rise) origin.Cause {
 	return cause
 }
 
-// briefWait is the longest that a pod is pending "only for seconds".
-const briefWait = 45 * time.Second
-
 func waitedForVolume(binding origin.Binding) bool {
 	return strings.Contains(strings.ToLower(binding.Stalled.Reason), "persistentvolumeclaim")
 }
@@ -162,15 +171,12 @@ func (c *cluster) settled(r *rise) []origin.Binding {
 		binding, bound := c.BindingOf(pod, r.Time.Add(r.Slack))
 		isNew := slices.ContainsFunc(r.added, func(node *addedNode) bool { return node.name == binding.Node })
 		// With no record of the new node, only a binding too soon for it is surely to an old one.
-		if bound && !isNew && (len(r.added) >= r.growth() || binding.Time.Sub(r.Time) < fastestBoot) {
+		if bound && !isNew && (len(r.added) >= r.growth() || binding.Time.Sub(r.Time) <= atOnce) {
 			settled = append(settled, binding)
 		}
 	}
 	return settled
 }
-
-// fastestBoot is less than any cloud takes to bring a node.
-const fastestBoot = 15 * time.Second
 
 // workloadOf gives the workload that a pod belongs to.
 func (c *cluster) workloadOf(pod schema.Ref) schema.Ref { return c.WorkloadOf(c.OwnerOf(pod)) }

@@ -112,7 +112,6 @@ func (c *cluster) useOf(node *addedNode, r *rise) use {
 // record gives its owner's kind, a DaemonSet's is bound as the node joins,
 // before any other pod can be.
 func (c *cluster) isFixture(binding schema.Fact, node *addedNode) bool {
-	const atOnce = 10 * time.Second
 	owner := c.OwnerOf(binding.Object)
 	return owner.Kind == "DaemonSet" || c.IsPlaceholder(owner) || owner.Kind == "" && binding.Time.Sub(node.joined.Time) <= atOnce
 }

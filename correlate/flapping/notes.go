@@ -25,7 +25,7 @@ func (in *investigation) rivalNote() string {
 		return ""
 	}
 	contested := count(in.verdict.explained, func(r *rise) bool { return len(r.trace.Rivals) > 0 })
-	return fmt.Sprintf("In %s, %s made pods at the same moment and fits as well. The records cannot tell the two apart.",
+	return fmt.Sprintf("In %s, %s made pods at the same moment and would explain them as well. The records cannot say whose pods needed the node.",
 		correlate.Count(contested, "cycle"), correlate.List(each(in.verdict.rivals, describe)))
 }
 

@@ -89,7 +89,7 @@ func names(pods []*pod, qualified bool) []string {
 
 func (p *pool) newNode() node {
 	p.serial++
-	return node{name: nodeName(2, p.serial), claim: p.name + "-" + p.letters(5), instance: fmt.Sprintf("i-%017x", p.random.Int64())}
+	return node{name: nodeName(2+int(p.Seed%250), p.serial), claim: p.name + "-" + p.letters(5), instance: fmt.Sprintf("i-%017x", p.random.Int64())}
 }
 
 // launch is Karpenter making a NodeClaim.

@@ -82,9 +82,9 @@ type pool struct {
 }
 
 func (w *world) newPool(index int, group Group) *pool {
-	namespace := fmt.Sprintf("%s-%c", pick(w.random, "shop", "prod", "payments"), 'a'+index)
+	namespace := fmt.Sprintf("%s-%d%c", pick(w.random, "shop", "prod", "payments"), w.Seed, 'a'+index)
 	p := &pool{
-		world: w, Group: group, name: fmt.Sprintf("%s-%c", pick(w.random, "workers", "general", "compute"), 'a'+index),
+		world: w, Group: group, name: fmt.Sprintf("%s-%d%c", pick(w.random, "workers", "general", "compute"), w.Seed, 'a'+index),
 		size: w.Nodes, burst: 1 + w.random.IntN(6), others: map[Decoy]*workload{},
 		lag:     time.Duration(index) * pick(w.random, 0, w.Period/2),
 		app:     w.newWorkload("Deployment", namespace, pick(w.random, "web", "checkout-api", "search")),

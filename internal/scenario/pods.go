@@ -27,7 +27,7 @@ type pod struct {
 func (w *world) newWorkload(kind, namespace, name string) *workload {
 	load := &workload{ref: ref{kind, namespace, name, w.uid()}, replicas: 10 + w.random.IntN(30)}
 	load.owner = load.ref
-	load.hpa = ref{"HorizontalPodAutoscaler", namespace, pick(w.random, name, name, name+"-hpa", "keda-hpa-"+name), w.uid()}
+	load.hpa = ref{"HorizontalPodAutoscaler", namespace, pick(w.random, name, name, name+"-hpa", "keda-hpa-"+name, "scale-"+name), w.uid()}
 	if kind == "Deployment" {
 		load.owner = w.newReplicaSet(load)
 	}

@@ -117,14 +117,15 @@ func (s Scenario) Write(dir string, sources ...Source) error {
 	return nil
 }
 
-// Random draws a spec. Seeds in a row go through the causes in turn.
+// Random draws a spec. Seeds in a row go through the causes in turn, on
+// different days and under different names, so they can share a cluster.
 func Random(seed uint64) Spec {
 	random := rand.New(rand.NewPCG(seed, 0))
 	causes := Causes()
 	cause := causes[seed%uint64(len(causes))]
 	spec := Spec{
 		Seed:       seed,
-		Start:      time.Date(2025, time.March, 1, random.IntN(24), 0, 0, 0, time.UTC),
+		Start:      time.Date(2025, time.January, 1+int(seed%180)*2, random.IntN(24), 0, 0, 0, time.UTC),
 		Period:     pick(random, 2*time.Minute, 20*time.Minute, 30*time.Minute, time.Hour),
 		Cycles:     3 + random.IntN(4),
 		Nodes:      pick(random, 3, 10, 30, 100, 1000),

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"backwake/correlate/flapping"
 	"backwake/ingest"
@@ -21,7 +22,7 @@ import (
 )
 
 var (
-	scenarios = flag.Int("scenarios", len(scenario.Causes()), "how many scenarios to play")
+	scenarios = flag.Int("scenarios", 2*len(scenario.Causes()), "how many scenarios to play")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first scenario")
 	keep      = flag.String("keep", "", "a folder in which to leave the scenarios' files")
 )
@@ -37,7 +38,7 @@ func TestSameSpecGivesSameBytes(t *testing.T) {
 	}
 }
 
-// trial is a scenario with some of its sources, stored as a cluster of its own.
+// trial is a scenario with some of its sources, on a day of its own.
 type trial struct {
 	cluster string
 	spec    scenario.Spec
@@ -60,7 +61,7 @@ func (c tally) String() string {
 
 // TestCauses takes each scenario through import and report twice: whole, and with some sources dropped.
 func TestCauses(t *testing.T) {
-	const perStore = 26
+	const perStore = 130
 	tallies := map[bool]*tally{true: {confidences: map[schema.Confidence]int{}}, false: {confidences: map[schema.Confidence]int{}}}
 	for done := 0; done < *scenarios; done += perStore {
 		from := *firstSeed + uint64(done)
@@ -89,11 +90,12 @@ func play(t *testing.T, from uint64, count int, whole bool) ([]trial, schema.Rep
 	for seed := from; seed < from+uint64(count); seed++ {
 		spec := scenario.Random(seed)
 		made := scenario.Generate(spec)
-		tr := trial{fmt.Sprintf("seed-%d", seed), spec, made.Truths, scenario.Sources()}
+		// A cluster has one set of flags, so those with shortened timers are kept apart.
+		tr := trial{fmt.Sprint("short-timers-", spec.Period < 10*time.Minute), spec, made.Truths, scenario.Sources()}
 		if !whole {
-			tr.cluster, tr.sources = tr.cluster+"-part", someSources(seed)
+			tr.sources = someSources(seed)
 		}
-		dir := filepath.Join(root, tr.cluster)
+		dir := filepath.Join(root, fmt.Sprintf("%d-whole-%t", seed, whole))
 		if err := made.Write(dir, tr.sources...); err != nil {
 			t.Fatal(err)
 		}
@@ -128,10 +130,11 @@ func judge(t *testing.T, tr trial, group int, report schema.Report, counts *tall
 			cause, details = incident.Cause, incident.Details.(flapping.Details)
 		}
 	}
-	where := fmt.Sprintf("%s %v, %+v, want %v", tr.cluster, tr.sources, tr.spec.Groups[group], truth.Culprits)
+	where := fmt.Sprintf("seed %d from %v, %v, want %v", tr.spec.Seed, tr.sources, tr.spec.Groups[group], truth.Culprits)
 	for _, cycle := range details.Cycles {
 		if confident(cycle.Confidence) && !guilty(truth, cycle.Cause, cycle.CauseName) {
 			t.Errorf("%s: a cycle is %s %s %s", where, cycle.Confidence, cycle.Cause, cycle.CauseName)
+			break
 		}
 	}
 	if tr.whole() && len(details.Cycles) != truth.Cycles {
@@ -162,7 +165,7 @@ func confident(confidence schema.Confidence) bool {
 // descheduler's CronJob, or an HPA's own name beside its target's.
 func guilty(truth scenario.Truth, kind schema.CauseType, name string) bool {
 	return slices.ContainsFunc(truth.Culprits, func(culprit scenario.Culprit) bool {
-		target := strings.TrimSuffix(strings.Replace(culprit.Name, "keda-hpa-", "", 1), "-hpa")
+		target := strings.TrimSuffix(strings.NewReplacer("keda-hpa-", "", "/scale-", "/").Replace(culprit.Name), "-hpa")
 		return culprit.Type == kind && (name == culprit.Name || name == target || name == schema.ActorDescheduler)
 	})
 }

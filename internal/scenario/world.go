@@ -43,7 +43,7 @@ func newWorld(spec Spec) *world {
 	for _, source := range Sources() {
 		w.clocks[source] = w.between(-spec.Skew/2, spec.Skew/2)
 	}
-	w.descheduler = w.newWorkload("CronJob", "kube-system", pick(w.random, "descheduler", "ops-descheduler", "descheduler-cronjob"))
+	w.descheduler = w.newWorkload("CronJob", "kube-system", "ops-descheduler")
 	w.agent = w.newWorkload("DaemonSet", "kube-system", "node-agent")
 	w.startAutoscaler()
 	return w

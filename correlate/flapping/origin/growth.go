@@ -18,16 +18,6 @@ const (
 	recreateTime = 2 * time.Minute
 )
 
-// order is a write of a workload's replicas.
-type order struct {
-	schema.Fact
-	target schema.Ref
-	// guessed means that the target is taken from the HPA's name.
-	guessed bool
-	// spent means that a ReplicaSet is credited with it.
-	spent bool
-}
-
 // creditGrowth credits the replicas that owners were given. A Deployment's
 // ReplicaSet says how many; the write just before says who asked.
 func (t *Tracer) creditGrowth() {
@@ -63,40 +53,18 @@ func (t *Tracer) deploymentOf(set schema.Ref) schema.Ref {
 	return t.WorkloadOf(schema.Ref{Kind: "ReplicaSet", Namespace: set.Namespace, Name: set.Name})
 }
 
-// orders lists the writes of replicas, each once however many records tell of it.
-func (t *Tracer) orders() []*order {
-	var orders []*order
-	latest := map[string]*order{}
-	for _, fact := range t.Facts {
-		o := &order{Fact: fact, target: fact.Object}
-		switch {
-		case fact.Kind == schema.FactHPARescale:
-			o.target, o.guessed = t.targetOf(fact)
-		case fact.Kind != schema.FactReplicasSet || fact.Reason != string(schema.ReplicasChanged):
-			continue
-		}
-		known := latest[o.target.Key()]
-		if known != nil && sameWrite(known.Fact, o.Fact) {
-			known.From = cmp.Or(known.From, o.From)
-			known.Object, known.guessed = cmp.Or(known.Object, o.Object), known.guessed && o.guessed
-			continue
-		}
-		latest[o.target.Key()], orders = o, append(orders, o)
-	}
-	return orders
-}
-
 func (t *Tracer) stepCredit(step schema.Fact, deployment schema.Ref, orders []*order, steps []schema.Fact) credit {
 	c := credit{when: stamped(step), pods: gain(step)}
 	scaled := link(step, schema.LaneReplicas, schema.Stated, fmt.Sprintf("ReplicaSet %s was scaled %s", step.Object.Key(), sizes(step)))
-	if o := orderBehind(step, deployment, orders); o != nil {
+	old, rolling := outgoingSet(step, steps)
+	if o := orderBehind(step, deployment, orders); o != nil && (!rolling || !isFresh(step)) {
 		o.spent, c.pods = true, cmp.Or(c.pods, gain(o.Fact))
 		var asked schema.Link
 		c.cause, asked = t.tellOrder(o, deployment)
 		c.links = []schema.Link{asked, scaled}
 		return c
 	}
-	if old, found := outgoingSet(step, steps); found {
+	if rolling {
 		c.cause = Cause{Rollout, deployment.Key()}
 		scaled.What = fmt.Sprintf("A rollout of %s scaled %s %s, in place of %s", deployment.Key(), step.Object.Name, sizes(step), old.Object.Name)
 		scaled.Basis, scaled.Evidence = schema.ByOwner, append(scaled.Evidence, old.Evidence())
@@ -107,45 +75,10 @@ func (t *Tracer) stepCredit(step schema.Fact, deployment schema.Ref, orders []*o
 	return c
 }
 
-// orderBehind finds the write that made a Deployment grow one of its sets.
-func orderBehind(step schema.Fact, deployment schema.Ref, orders []*order) *order {
-	span := around(step.Time, step.Slack)
-	span.From = span.From.Add(-reaction)
-	var bySize *order
-	for _, o := range correlate.Between(orders, func(o *order) time.Time { return o.Time }, span) {
-		sameSize := o.To != nil && step.To != nil && *o.To == *step.To
-		switch {
-		case shrinks(o.Fact):
-		case o.target.Key() == deployment.Key(), o.target.Key() == deployment.Name:
-			o.guessed = o.guessed && !sameSize
-			return o
-		case o.guessed && !o.spent && sameSize && o.target.Namespace == deployment.Namespace && strings.Contains(o.target.Name, deployment.Name):
-			bySize = o
-		}
-	}
-	return bySize
-}
-
-func (t *Tracer) tellOrder(o *order, workload schema.Ref) (Cause, schema.Link) {
-	cause, who := Cause{Rescale, workload.Key()}, o.Actor
-	switch {
-	case o.Kind == schema.FactHPARescale:
-		cause = Cause{HPA, cmp.Or(o.Object.Key(), workload.Key())}
-		who = "HPA " + cause.Name
-	case t.IsPlaceholder(workload):
-		cause.Type = Buffer
-	}
-	basis := schema.Stated
-	if o.guessed {
-		basis = schema.ByTiming
-	}
-	return cause, link(o.Fact, schema.LaneReplicas, basis, fmt.Sprintf("%s scaled %s %s", who, workload.Key(), sizes(o.Fact)))
-}
-
 // outgoingSet finds another set of the Deployment that shrinks as this one grows.
 func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
 	span := schema.Span{From: step.Time.Add(-reaction), To: step.Time.Add(rolloutTime)}
-	if step.From != nil && *step.From == 0 {
+	if isFresh(step) {
 		span.From = step.Time.Add(-recreateTime)
 	}
 	for _, other := range correlate.Between(steps, factTime, span) {
@@ -160,6 +93,8 @@ func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
 	}
 	return schema.Fact{}, false
 }
+
+func isFresh(step schema.Fact) bool { return step.From != nil && *step.From == 0 }
 
 // jobCredit is a CronJob's run, which accounts for any number of its Job's pods.
 func (t *Tracer) jobCredit(job schema.Ref) (credit, bool) {

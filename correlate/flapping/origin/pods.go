@@ -27,6 +27,7 @@ type podIndex struct {
 	lives, births map[string][]*life
 	// owners are by the stem of their pods' names, where a record states them.
 	owners map[string]schema.Ref
+	// traits are by workload.
 	traits map[string]schema.PodTraits
 }
 
@@ -102,10 +103,12 @@ func (index podIndex) learn(fact *schema.Fact) {
 		kind := cmp.Or(owner.Kind, index.owners[stem.Key()].Kind, stem.Kind)
 		index.owners[stem.Key()] = schema.Ref{Kind: kind, Namespace: stem.Namespace, Name: owner.Name}
 	}
-	if owner := index.ownerOf(fact.Object).Key(); fact.Detail != "" {
-		if _, known := index.traits[owner]; !known {
-			index.traits[owner] = schema.DetailOf[schema.PodTraits](*fact)
-		}
+	if fact.Detail == "" {
+		return
+	}
+	workload := kube.WorkloadOf(index.ownerOf(fact.Object)).Key()
+	if _, known := index.traits[workload]; !known {
+		index.traits[workload] = schema.DetailOf[schema.PodTraits](*fact)
 	}
 }
 
@@ -240,7 +243,7 @@ func (t *Tracer) IsPlaceholder(owner schema.Ref) bool {
 
 // Traits gives what an owner's pods, or its template, look like.
 func (t *Tracer) Traits(owner schema.Ref) (schema.PodTraits, bool) {
-	if traits, known := t.pods.traits[owner.Key()]; known {
+	if traits, known := t.pods.traits[kube.WorkloadOf(owner).Key()]; known {
 		return traits, true
 	}
 	return t.workloads.traitsOf(t.WorkloadOf(owner))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"backwake/correlate"
@@ -95,20 +96,31 @@ func (t *Tracer) noun(owner schema.Ref) string {
 	return "pod"
 }
 
-// balance finds the credits that can stand for a cohort, and how many of the
-// owner's new pods they leave unexplained.
-func (t *Tracer) balance(c *cohort) (credits []credit, surplus int) {
-	window := schema.Span{From: c.born.From.Add(-reaction - correlate.Disorder), To: c.born.To.Add(correlate.Disorder)}
+// creditsFor finds the credits that a cohort's owner had during a window, in order.
+func (t *Tracer) creditsFor(c *cohort, window schema.Span) []credit {
+	var credits []credit
 	// A drain's line, and an HPA's before 1.27, give no namespace.
 	workload := t.WorkloadOf(c.owner)
 	for _, key := range correlate.Distinct([]string{c.owner.Key(), c.owner.Name, workload.Key(), workload.Name}) {
 		credits = append(credits, t.credits[key].during(window)...)
 	}
+	for i, credit := range credits {
+		if credit.cause.Type == HPA && !strings.Contains(credit.cause.Name, "/") {
+			credits[i].cause.Name = schema.Ref{Namespace: c.owner.Namespace, Name: credit.cause.Name}.Key()
+		}
+	}
 	if run, isJob := t.jobCredit(c.owner); isJob && (len(credits) == 0 || !run.when.To.Before(window.From)) {
 		credits = append(credits, run)
 	}
 	slices.SortStableFunc(credits, func(a, b credit) int { return a.when.From.Compare(b.when.From) })
+	return credits
+}
 
+// balance finds the credits that can stand for a cohort, and how many of the
+// owner's new pods they leave unexplained.
+func (t *Tracer) balance(c *cohort) (credits []credit, surplus int) {
+	window := schema.Span{From: c.born.From.Add(-reaction - correlate.Disorder), To: c.born.To.Add(correlate.Disorder)}
+	credits = t.creditsFor(c, window)
 	births := len(c.pods)
 	own := map[string]bool{}
 	for _, pod := range c.pods {

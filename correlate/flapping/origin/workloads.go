@@ -25,9 +25,9 @@ type workloadIndex struct {
 	jobs      map[string]schema.Fact
 	schedules map[string]Schedule
 	templates map[string]kube.PodSpec
-	// targets are by HPA, and priorities by class.
-	targets    map[string]string
-	priorities map[string]int32
+	// targets are by HPA, hpas by target, and priorities by class.
+	targets, hpas map[string]string
+	priorities    map[string]int32
 	// deschedulers run it, by their image or else by their name.
 	deschedulers []string
 	// deployments are by ReplicaSet.
@@ -37,7 +37,8 @@ type workloadIndex struct {
 func indexWorkloads(facts []schema.Fact, objects []schema.Object) workloadIndex {
 	index := workloadIndex{
 		jobs: map[string]schema.Fact{}, schedules: map[string]Schedule{}, templates: map[string]kube.PodSpec{},
-		targets: map[string]string{}, priorities: map[string]int32{}, deployments: map[string]schema.Ref{},
+		targets: map[string]string{}, hpas: map[string]string{},
+		priorities: map[string]int32{}, deployments: map[string]schema.Ref{},
 	}
 	deschedulers := map[string]bool{}
 	for _, fact := range facts {
@@ -53,6 +54,7 @@ func indexWorkloads(facts []schema.Fact, objects []schema.Object) workloadIndex 
 			index.deployments[fact.Object.Key()] = schema.Ref{Kind: "Deployment", Namespace: fact.Object.Namespace, Name: fact.Related.Name}
 		case fact.Kind == schema.FactHPATarget:
 			index.targets[fact.Object.Key()] = fact.Related.Name
+			index.hpas[schema.Ref{Namespace: fact.Object.Namespace, Name: fact.Related.Name}.Key()] = fact.Object.Name
 		}
 	}
 	for _, life := range state.Build[controller](objects) {
@@ -145,15 +147,4 @@ func (t *Tracer) DeschedulerOf(eviction schema.Eviction) string {
 // IsDescheduler reports whether a workload runs the descheduler.
 func (t *Tracer) IsDescheduler(workload string) bool {
 	return slices.Contains(t.workloads.deschedulers, workload)
-}
-
-// targetOf gives the workload that an HPA rescaled. An Event does not say, so
-// without the HPA's spec it is guessed from the HPA's name.
-func (t *Tracer) targetOf(rescale schema.Fact) (target schema.Ref, guessed bool) {
-	target.Namespace = cmp.Or(rescale.Related.Namespace, rescale.Object.Namespace)
-	if target.Name = cmp.Or(rescale.Related.Name, t.workloads.targets[rescale.Object.Key()]); target.Name != "" {
-		return target, false
-	}
-	target.Name = strings.TrimSuffix(strings.TrimPrefix(rescale.Object.Name, "keda-hpa-"), "-hpa")
-	return target, true
 }
