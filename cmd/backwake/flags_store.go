@@ -29,11 +29,18 @@ func (f *storeFlags) flags() []cli.Flag {
 			Name: "clickhouse", Category: category, EnvVars: []string{"BACKWAKE_CLICKHOUSE"}, Destination: &f.DSN,
 			Usage: "use the ClickHouse server at `DSN`, such as clickhouse://user:password@host:9000/backwake",
 		},
+		&cli.StringFlag{
+			Name: "clickhouse-cluster", Category: category, EnvVars: []string{"BACKWAKE_CLICKHOUSE_CLUSTER"}, Destination: &f.Cluster,
+			Usage: "spread a new store over the shards and replicas of the ClickHouse cluster `NAME`",
+		},
 	}
 }
 
 // with opens the store, creating it if need be, for the length of use.
 func (f *storeFlags) with(c *cli.Context, use func(*store.Store) error) error {
+	if f.Cluster != "" && f.DSN == "" {
+		return usagef("--clickhouse-cluster needs --clickhouse, with the address of one of its servers")
+	}
 	if f.Dir == "" {
 		f.Dir = defaultDataDir
 	}

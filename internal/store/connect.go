@@ -38,6 +38,18 @@ var sessionSettings = clickhouse.Settings{
 	"max_query_size": 64 << 20,
 }
 
+// serverSettings are what a server needs besides, if it is one of several.
+var serverSettings = clickhouse.Settings{
+	// A write is acknowledged by its shard, and by most of the shard's replicas.
+	"distributed_foreground_insert": 1,
+	"insert_quorum":                 "auto",
+	// Reads go to the replica that took the writes.
+	"load_balancing":           "in_order",
+	"prefer_localhost_replica": 0,
+	// A shard holds only some of the inputs that a view's subquery lists.
+	"distributed_product_mode": "global",
+}
+
 func (s *Store) connect(ctx context.Context) (err error) {
 	if s.opts.DSN != "" {
 		s.login, err = serverLogin(s.opts.DSN)
@@ -50,14 +62,18 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	if s.conn, err = open(*s.login, nil); err != nil {
 		return err
 	}
-	if err = s.conn.Ping(ctx); hasCode(err, codeUnknownDatabase) {
-		err = s.createDatabase(ctx)
+	if s.engine != nil {
+		return createDatabase(ctx, *s.login)
 	}
-	if err != nil && s.engine == nil {
+	// A server's login may be allowed to use its database, yet not to create one.
+	if err = s.conn.Ping(ctx); hasCode(err, codeUnknownDatabase) {
+		err = createDatabase(ctx, *s.login)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot use ClickHouse at %s (%w); check the address and login in --clickhouse, or leave it out to use the embedded store",
 			strings.Join(s.login.Addr, ", "), err)
 	}
-	return err
+	return nil
 }
 
 func (s *Store) startEngine(ctx context.Context) (_ *clickhouse.Options, err error) {
@@ -87,23 +103,32 @@ func serverLogin(dsn string) (*clickhouse.Options, error) {
 	if login.DialTimeout == 0 {
 		login.DialTimeout = dialTimeout
 	}
+	settings := maps.Clone(serverSettings)
+	maps.Copy(settings, login.Settings)
+	login.Settings = settings
 	return login, nil
 }
 
-func (s *Store) createDatabase(ctx context.Context) error {
-	login := *s.login
+func createDatabase(ctx context.Context, login clickhouse.Options) error {
+	name := login.Auth.Database
 	login.Auth.Database = "system"
 	conn, err := open(login, nil)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", s.login.Auth.Database))
+	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", name))
 }
 
-// ReadOnly opens connections that cannot change the store, for a user's own SQL.
-// The caller closes them before the store.
-func (s *Store) ReadOnly() (driver.Conn, error) {
+// ReadOnly is OpenReadOnly for a caller with no context.
+func (s *Store) ReadOnly() (driver.Conn, error) { return s.OpenReadOnly(context.Background()) }
+
+// OpenReadOnly opens connections that cannot change the store, for a user's own
+// SQL on the public views. The caller closes them before the store.
+func (s *Store) OpenReadOnly(ctx context.Context) (driver.Conn, error) {
+	if err := s.prepare(ctx, true); err != nil {
+		return nil, err
+	}
 	login := *s.login
 	if s.engine != nil {
 		reader := s.engine.Reader()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"backwake/queries"
 	"backwake/schema"
@@ -42,6 +43,29 @@ func (s *Store) Forget(ctx context.Context, selection Selection) error {
 	}
 	// Incidents quote the records, so the cache goes too.
 	return errors.Join(s.deleteWhere(ctx, incidentTable.name, "1"), s.sweep(ctx))
+}
+
+// Expire deletes the rows that were stored before a time, whenever their records
+// were written.
+func (s *Store) Expire(ctx context.Context, storedBefore time.Time) error {
+	before := clickhouse.Named("before", storedBefore.Unix())
+	const old = "ingested_at < toDateTime({before:Int64})"
+	var found uint8
+	err := s.conn.QueryRow(ctx, "SELECT count() > 0 FROM (SELECT 1 FROM record_rows WHERE "+old+" LIMIT 1 UNION ALL SELECT 1 FROM reject_rows WHERE "+old+" LIMIT 1)", before).Scan(&found)
+	if err != nil || found == 0 {
+		return err
+	}
+	// The records go last, so that a run which is cut short is repeated.
+	for _, table := range []string{incidentTable.name, factTable.name, objectTable.name, rejectTable.name, recordTable.name} {
+		condition := old
+		if table == incidentTable.name {
+			condition = "saved_at < toDateTime({before:Int64})"
+		}
+		if err := s.deleteWhere(ctx, table, condition, before); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.recount(ctx), s.sweep(ctx))
 }
 
 func (s *Store) forgetInputs(ctx context.Context, inputs []schema.InputID) error {
@@ -104,9 +128,15 @@ func (s *Store) recount(ctx context.Context) error {
 	var thinned []schema.Input
 	for _, input := range inputs {
 		switch tallies := left[input.ID]; {
-		case len(tallies) == 0 && len(input.Tallies) > 0 && !input.Stream:
+		case input.Stream:
+			// A cluster that is gone must not keep the other from being the only one.
+			if len(tallies) < len(input.Tallies) {
+				input.Tallies, input.ImportedAt = tallies, input.ImportedAt.Add(time.Nanosecond)
+				thinned = append(thinned, input)
+			}
+		case len(tallies) == 0 && len(input.Tallies) > 0:
 			emptied = append(emptied, input.ID)
-		case countRecords(tallies) != countRecords(input.Tallies) && !input.Stream:
+		case countRecords(tallies) != countRecords(input.Tallies):
 			input.Tallies, input.Partial, input.ImportedAt = tallies, true, input.ImportedAt.Add(time.Nanosecond)
 			thinned = append(thinned, input)
 		}
@@ -134,7 +164,17 @@ func idsParameter(inputs []schema.InputID) any {
 
 // deleteWhere rewrites the table's parts, so the rows really leave the disk.
 func (s *Store) deleteWhere(ctx context.Context, table, condition string, args ...any) error {
-	return s.conn.Exec(ctx, "ALTER TABLE "+table+" DELETE WHERE "+condition+" SETTINGS mutations_sync = 2", args...)
+	have, err := s.versions(ctx)
+	if err != nil {
+		return err
+	}
+	spread, err := s.layout(ctx, have.Cluster)
+	if err != nil {
+		return err
+	}
+	return s.onEach(ctx, spread, func(at layout, conn driver.Conn) error {
+		return conn.Exec(ctx, "ALTER TABLE "+at.local(table)+" DELETE WHERE "+condition+" SETTINGS mutations_sync = 2", args...)
+	})
 }
 
 // sweep deletes the parts that merges and mutations have left behind. A server

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/zeebo/xxh3"
 
 	"backwake/parsers"
@@ -15,39 +17,47 @@ import (
 const codeUnknownTable = 60
 
 const createVersions = `CREATE TABLE IF NOT EXISTS version_rows (
-	tables UInt32, parsers UInt32, views UInt64, saved_at DateTime64(9, 'UTC') DEFAULT now64(9)
+	tables UInt32, parsers UInt32, views UInt64, public Bool, cluster String, saved_at DateTime64(9, 'UTC') DEFAULT now64(9)
 ) ENGINE = ReplacingMergeTree(saved_at) ORDER BY tuple()`
 
-// versions says which backwake last prepared a store.
+// versions says which backwake last prepared a store. Each server has its own.
 type versions struct {
 	Tables  uint32 `ch:"tables"`
 	Parsers uint32 `ch:"parsers"`
 	// Views is a hash, since views are recreated and never migrated.
 	Views uint64 `ch:"views"`
+	// Public is set if the views that only users' SQL reads are among them.
+	Public bool `ch:"public"`
+	// Cluster is the ClickHouse cluster that the tables are spread over, if any.
+	Cluster string `ch:"cluster"`
 }
 
 var errNewerStore = errors.New("this store was written by a newer backwake; upgrade backwake to open it")
 
-// prepare brings the store up to this build. Every step is safe to repeat and
-// the versions are saved last, so commands that start together, or are killed,
-// need no lock.
-func (s *Store) prepare(ctx context.Context) error {
-	migrations, views := schema.Migrations(), queries.Views()
-	if s.opts.Scratch {
-		return errors.Join(s.migrate(ctx, migrations), s.createViews(ctx, views))
+// prepare brings the store up to this build, with the public views if they are
+// asked for. Every step is safe to repeat and the versions are saved last, so
+// commands that start together, or are killed, need no lock.
+func (s *Store) prepare(ctx context.Context, public bool) error {
+	if s.opts.Scratch && !public {
+		return s.upgrade(ctx, layout{}, s.conn, versions{}, versions{})
 	}
-	want := versions{Tables: uint32(len(migrations)), Parsers: parsers.Version, Views: xxh3.HashString(fmt.Sprint(views))}
 	have, err := s.versions(ctx)
-	switch {
-	case err != nil || have == want:
+	if err != nil {
 		return err
-	case have.Tables > want.Tables || have.Parsers > want.Parsers:
+	}
+	want := versions{Tables: uint32(len(schema.Migrations())), Parsers: parsers.Version, Views: xxh3.HashString(fmt.Sprint(queries.Views()))}
+	want.Public = public || have.Public && have.Views == want.Views
+	if want.Cluster, err = chooseCluster(have, s.opts.Cluster); err != nil || have == want {
+		return err
+	}
+	if have.Tables > want.Tables || have.Parsers > want.Parsers {
 		return errNewerStore
 	}
-	if err := s.migrate(ctx, migrations[have.Tables:]); err != nil {
+	spread, err := s.layout(ctx, want.Cluster)
+	if err != nil {
 		return err
 	}
-	if err := s.createViews(ctx, views); err != nil {
+	if err := s.onEach(ctx, spread, func(at layout, conn driver.Conn) error { return s.upgrade(ctx, at, conn, have, want) }); err != nil {
 		return err
 	}
 	if have.Tables > 0 && have.Parsers < want.Parsers {
@@ -55,39 +65,60 @@ func (s *Store) prepare(ctx context.Context) error {
 			return fmt.Errorf("rebuild facts: %w", err)
 		}
 	}
-	return s.conn.Exec(ctx, "INSERT INTO version_rows (tables, parsers, views) VALUES (?, ?, ?)", want.Tables, want.Parsers, want.Views)
+	return s.onEach(ctx, spread, func(_ layout, conn driver.Conn) error { return saveVersions(ctx, conn, want) })
+}
+
+// chooseCluster keeps a store as it was made.
+func chooseCluster(have versions, asked string) (string, error) {
+	switch {
+	case have.Tables == 0:
+		return asked, nil
+	case asked == "" || asked == have.Cluster:
+		return have.Cluster, nil
+	case have.Cluster == "":
+		return "", errors.New("this store was made on one server; name a new database in --clickhouse to make one on a cluster")
+	}
+	return "", fmt.Errorf("this store was made on the ClickHouse cluster %q; give that to --clickhouse-cluster, or leave the flag out", have.Cluster)
 }
 
 func (s *Store) versions(ctx context.Context) (versions, error) {
 	rows, err := queries.Select[versions](ctx, s.reader, "SELECT * FROM version_rows ORDER BY saved_at DESC LIMIT 1")
 	switch {
-	case hasCode(err, codeUnknownTable):
-		return versions{}, s.conn.Exec(ctx, createVersions)
+	case hasCode(err, codeUnknownTable), err == nil && len(rows) == 0:
+		return versions{}, nil
 	case err != nil:
 		return versions{}, fmt.Errorf("read the store's version: %w", err)
-	case len(rows) == 0:
-		return versions{}, nil
 	}
 	return rows[0], nil
 }
 
-func (s *Store) migrate(ctx context.Context, migrations []schema.Migration) error {
-	for _, migration := range migrations {
-		for _, statement := range migration {
-			if err := s.conn.Exec(ctx, statement); err != nil {
+func saveVersions(ctx context.Context, conn driver.Conn, v versions) error {
+	if err := conn.Exec(ctx, createVersions); err != nil {
+		return err
+	}
+	return conn.Exec(ctx, "INSERT INTO version_rows (tables, parsers, views, public, cluster) VALUES (?, ?, ?, ?, ?)",
+		v.Tables, v.Parsers, v.Views, v.Public, v.Cluster)
+}
+
+// upgrade creates the tables and views that one server lacks.
+func (s *Store) upgrade(ctx context.Context, at layout, conn driver.Conn, have, want versions) error {
+	for _, written := range slices.Concat(schema.Migrations()[have.Tables:]...) {
+		statements := []string{written}
+		if s.engine == nil {
+			statements = at.adapt(written)
+		}
+		for _, statement := range statements {
+			if err := conn.Exec(ctx, statement); err != nil {
 				return fmt.Errorf("create tables: %w", err)
 			}
 		}
 	}
-	return nil
-}
-
-func (s *Store) createViews(ctx context.Context, views []queries.View) error {
-	for _, view := range views {
-		if view.Public && s.opts.Scratch {
+	current := have.Tables > 0 && have.Views == want.Views
+	for _, view := range queries.Views() {
+		if view.Public && !want.Public || !view.Public && current {
 			continue
 		}
-		if err := s.conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view.Name+" AS "+view.Select); err != nil {
+		if err := conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view.Name+" AS "+view.Select); err != nil {
 			return fmt.Errorf("create view %s: %w", view.Name, err)
 		}
 	}

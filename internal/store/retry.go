@@ -15,11 +15,13 @@ import (
 const (
 	defaultPatience = 20 * time.Second
 	longestPause    = 5 * time.Second
+
+	codeDiskFull = 243
 )
 
 // passingCodes are the ClickHouse errors that may go away by themselves:
 // time-outs, overload, too many parts, a replica or quorum that is missing.
-var passingCodes = []int32{3, 32, 107, 159, 164, 202, 203, 209, 210, 236, 241, 242, 252, 279, 285, 319, 394, 425, 999}
+var passingCodes = []int32{3, 32, 107, 159, 164, 202, 203, 209, 210, 236, 241, 242, 252, 279, 285, 286, 319, 394, 425, 999}
 
 // retry repeats a write. That is safe because a row written twice has one key.
 func (s *Store) retry(ctx context.Context, write func() error) error {
@@ -31,7 +33,8 @@ func (s *Store) retry(ctx context.Context, write func() error) error {
 	}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := write()
-		if err != nil && !mayPass(err) {
+		// A service waits for someone to make room.
+		if err != nil && !mayPass(err) && (patience > 0 || !hasCode(err, codeDiskFull)) {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err

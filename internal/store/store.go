@@ -21,8 +21,10 @@ type Options struct {
 	Dir string
 	// DSN names a ClickHouse server.
 	DSN string
-	// Scratch makes an embedded store that is thrown away when it is closed,
-	// and that serves only reports: it has no public views.
+	// Cluster names the ClickHouse cluster to spread a new store over. A store
+	// remembers it.
+	Cluster string
+	// Scratch makes an embedded store that is thrown away when it is closed.
 	Scratch bool
 	// Patience is how long a write is retried; zero means a default, and a
 	// negative value until the context ends.
@@ -50,7 +52,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.reader = queries.NewReader(s.conn)
-	if err := s.prepare(ctx); err != nil {
+	// The public views are slow to plan, and only OpenReadOnly reaches an embedded store's.
+	if err := s.prepare(ctx, s.engine == nil); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
