@@ -100,7 +100,7 @@ func (in *investigation) keepNode() []schema.Fix {
 	idle := median(slices.Concat(each(in.cycles, (*rise).gap), each(in.replacements, replacement.lived)))
 	switch in.tunable() {
 	case schema.SourceKarpenter:
-		after := correlate.Duration(roundUp(idle+2*step, step))
+		after := correlate.Duration(roundUp(max(idle, in.period())+step, step))
 		return []schema.Fix{{
 			What:   "Make Karpenter leave a node alone for " + after + " after its pods change.",
 			Change: patch("nodepool", schema.Ref{Name: in.name}, fmt.Sprintf(`{"spec":{"disruption":{"consolidateAfter":%q}}}`, after)),
@@ -161,11 +161,14 @@ func (in *investigation) suspend(descheduler schema.Ref) []schema.Fix {
 
 func (in *investigation) steadyHPA(hpa schema.Ref) []schema.Fix {
 	const step, least, most = 5 * time.Minute, 10 * time.Minute, time.Hour
-	window := min(max(roundUp(in.period(), step), least), most)
-	return []schema.Fix{{
-		What:   fmt.Sprintf("Make HPA %s keep its pods for %s after a peak.", hpa.Key(), correlate.Duration(window)),
-		Change: patch("hpa", hpa, fmt.Sprintf(`{"spec":{"behavior":{"scaleDown":{"stabilizationWindowSeconds":%.0f}}}}`, window.Seconds())),
-	}}
+	window := min(max(roundUp(in.period()+time.Minute, step), least), most)
+	behavior := fmt.Sprintf(`{"behavior":{"scaleDown":{"stabilizationWindowSeconds":%.0f}}}`, window.Seconds())
+	change := patch("hpa", hpa, `{"spec":`+behavior+"}")
+	// KEDA would undo a change to the HPA that it made.
+	if name, byKEDA := strings.CutPrefix(hpa.Name, origin.KEDAPrefix); byKEDA {
+		change = patch("scaledobject", schema.Ref{Namespace: hpa.Namespace, Name: name}, `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":`+behavior+"}}}")
+	}
+	return []schema.Fix{{What: fmt.Sprintf("Make HPA %s keep its pods for %s after a peak.", hpa.Key(), correlate.Duration(window)), Change: change}}
 }
 
 func (in *investigation) lowerThreshold() []schema.Fix {

@@ -149,6 +149,17 @@ func TestCauses(t *testing.T) {
 			s.scaleSet(100, set(s.cycle), 8, 6)
 			s.flap(s.pods(set(s.cycle+1), 1, 2))
 		}},
+		{"a rollout whose Events were folded", "workers 4 rollout shop/web likely", func(s *stage) {
+			old := schema.ParseRef("Pod", s.pods(fmt.Sprint(web, s.cycle+4), 1, 1)[0])
+			s.fact(40, schema.Fact{Kind: schema.FactPodDeleted, Object: old, Reason: string(schema.DeletedByOwner)})
+			s.flap(s.pods(fmt.Sprint(web, s.cycle+5), 1, 2))
+		}},
+		{"an HPA whose Events were folded", "workers 4 hpa shop/web likely", func(s *stage) {
+			if s.cycle == 3 {
+				s.autoscale(0, "shop/web", 4, 7)
+			}
+			s.flap(s.pods(web, 1, 3))
+		}},
 		{"a set that grows by itself is no rollout", unknown, func(s *stage) {
 			s.scaleSet(0, web, 0, 2)
 			s.flap(s.pods(web, 1, 2))

@@ -66,7 +66,7 @@ func (f Flaps) missing() []schema.Missing {
 }
 
 // checked says what was looked at, and what was found of it.
-func (f Flaps) checked() []string {
+func (f Flaps) checked(c *cluster) []string {
 	ups := count(f.history.ScaleUps, func(up schema.ScaleUp) bool { return f.history.selects(up.Time) })
 	removals := count(f.history.Removals, func(removal schema.NodeRemoval) bool { return f.history.selects(removal.Time) })
 	looked := fmt.Sprintf("Node flapping: %s and %s", correlate.Count(ups, "scale-up"), correlate.Count(removals, "node removal"))
@@ -79,8 +79,11 @@ func (f Flaps) checked() []string {
 		}
 	}
 	switch {
+	case ups+removals == 0 && !slices.ContainsFunc(autoscalerSources, c.has):
+		// With no autoscaler's records, silence shows nothing.
+		return nil
 	case ups+removals == 0:
-		looked = "Node flapping: no node group was scaled up and no node was removed."
+		looked = "Node flapping: the autoscaler's records show no scale-up and no node removal."
 	case cycles == 0:
 		looked += fmt.Sprintf("; no removal was followed by a scale-up of its group within %s.", correlate.Duration(f.history.CycleWindow))
 	default:

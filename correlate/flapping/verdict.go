@@ -86,6 +86,9 @@ func (in *investigation) confidence(v verdict, typical bool) schema.Confidence {
 	switch {
 	case typical && proven > 0 && proven*2 >= reached:
 		return schema.Proven
+	// Events fold an HPA's repeats into one, which dates only the first and the last.
+	case proven > 0 && v.Type == origin.HPA && len(v.alike) > 0:
+		return schema.Likely
 	case count(in.rises, func(r *rise) bool { return r.trace.Cause == v.Cause && r.linked() }) > 1:
 		return schema.Likely
 	}

@@ -11,12 +11,17 @@ import (
 	"backwake/correlate/flapping/origin"
 	"backwake/queries"
 	"backwake/schema"
+	"backwake/schema/kube"
 )
 
 func flappingAnalyzer() analyzer {
 	return analyzer{
-		kind:  schema.NodeFlapping,
-		facts: []schema.FactKind{schema.FactScaleUp, schema.FactNodeRemoval, schema.FactNodeGone, schema.FactVersion, schema.FactNodeUnneeded, schema.FactRemovalBlocked},
+		kind: schema.NodeFlapping,
+		facts: []schema.FactKind{
+			schema.FactScaleUp, schema.FactNodeRemoval,
+			// These show an autoscaler at work, so that its silence is worth reporting.
+			schema.FactVersion, schema.FactNodeUnneeded, schema.FactRemovalBlocked, schema.FactPodPending,
+		},
 		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
 			loader := flappingLoader{reader, scope, scope.Widen(2*scope.CycleWindow+origin.Lookback, scope.CycleWindow)}
 			history, err := loader.history(ctx)
@@ -119,7 +124,10 @@ func (l flappingLoader) readSettings(ctx context.Context, group *errgroup.Group,
 		group.Go(func() (err error) { *facts, err = l.reader.LatestSettings(ctx, ever, kinds); return err })
 	}
 	if l.window != l.scope.Window || l.scope.hasObjects(flapping.ObjectKinds()...) {
-		group.Go(func() (err error) { *objects, err = l.reader.LatestSpecs(ctx, ever, flapping.ObjectKinds()); return err })
+		group.Go(func() (err error) {
+			*objects, err = l.reader.LatestSpecs(ctx, ever, flapping.ObjectKinds())
+			return err
+		})
 	}
 }
 
@@ -136,7 +144,7 @@ func ownerPrefixes(pods []schema.Ref, preemptions []schema.Preemption, facts []s
 	var prefixes []string
 	for _, pod := range pods {
 		if pod.Name != "" {
-			prefixes = append(prefixes, origin.Stem(pod).Name)
+			prefixes = append(prefixes, kube.WorkloadOf(origin.Stem(pod)).Name)
 		}
 	}
 	return correlate.Distinct(prefixes)

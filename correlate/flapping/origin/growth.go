@@ -84,6 +84,8 @@ func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
 	for _, other := range correlate.Between(steps, factTime, span) {
 		switch {
 		case other.Object.Name == step.Object.Name:
+		case other.Time.Before(step.Time.Add(-reaction)) && (other.To == nil || *other.To > 0):
+			// Only the Recreate strategy empties the old set well before.
 		case other.Reason == schema.ScaledDown:
 			return other, true
 		case other.Time.After(step.Time):
@@ -95,6 +97,22 @@ func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
 }
 
 func isFresh(step schema.Fact) bool { return step.From != nil && *step.From == 0 }
+
+// rolloutCredit stands in for a set's growth that is not on record, as when
+// Events have been folded: another set of its Deployment was deleting pods meanwhile.
+func (t *Tracer) rolloutCredit(c *cohort) (credit, bool) {
+	const meanwhile = 3 * time.Minute
+	deployment := t.WorkloadOf(c.owner)
+	span := schema.Span{From: c.born.From.Add(-reaction), To: c.born.To.Add(meanwhile)}
+	for _, deletion := range correlate.Between(t.retired[deployment.Key()], factTime, span) {
+		if old := t.pods.ownerOf(deletion.Object); old.Name != c.owner.Name && deployment.Kind == "Deployment" {
+			told := link(deletion, schema.LaneReplicas, schema.ByTiming, fmt.Sprintf("%s was rolling out: %s grew as %s shrank", deployment.Key(), c.owner.Name, old.Name))
+			told.Time = schema.When(c.seen)
+			return credit{when: c.born, cause: Cause{Rollout, deployment.Key()}, links: []schema.Link{told}}, true
+		}
+	}
+	return credit{}, false
+}
 
 // jobCredit is a CronJob's run, which accounts for any number of its Job's pods.
 func (t *Tracer) jobCredit(job schema.Ref) (credit, bool) {

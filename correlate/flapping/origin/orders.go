@@ -11,6 +11,9 @@ import (
 	"backwake/schema"
 )
 
+// KEDAPrefix starts the name of the HPA that KEDA makes for a ScaledObject.
+const KEDAPrefix = "keda-hpa-"
+
 // order is a write of a workload's replicas. For an HPA's, Object is the HPA.
 type order struct {
 	schema.Fact
@@ -54,7 +57,7 @@ func (t *Tracer) targetOf(rescale schema.Fact) (target schema.Ref, guessed bool)
 	if target.Name = cmp.Or(rescale.Related.Name, t.workloads.targets[rescale.Object.Key()]); target.Name != "" {
 		return target, false
 	}
-	target.Name = strings.TrimSuffix(strings.TrimPrefix(rescale.Object.Name, "keda-hpa-"), "-hpa")
+	target.Name = strings.TrimSuffix(strings.TrimPrefix(rescale.Object.Name, KEDAPrefix), "-hpa")
 	return target, true
 }
 

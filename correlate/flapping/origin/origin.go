@@ -64,6 +64,9 @@ type Trace struct {
 	Evictions []schema.Eviction
 	// Witnessed means that some record besides the autoscaler's tells of the pods.
 	Witnessed bool
+
+	// partial means that the story may not be that of the very pods in question.
+	partial bool
 }
 
 // Guessed reports whether a link rests on timing alone.
@@ -122,6 +125,8 @@ type Tracer struct {
 	credits   map[string]*ledger
 	workloads workloadIndex
 	removed   map[string][]schema.NodeRemoval
+	// retired holds, by workload, the deletions of pods that their owners no longer wanted.
+	retired map[string][]schema.Fact
 	// stalls and nominations are in order of time.
 	stalls, nominations []schema.Fact
 	// stirrings are the times at which any cause gave any owner more pods, in order.
@@ -130,7 +135,10 @@ type Tracer struct {
 
 // NewTracer indexes the records.
 func NewTracer(records Records) *Tracer {
-	t := &Tracer{Records: records, credits: map[string]*ledger{}, removed: map[string][]schema.NodeRemoval{}}
+	t := &Tracer{
+		Records: records, credits: map[string]*ledger{},
+		removed: map[string][]schema.NodeRemoval{}, retired: map[string][]schema.Fact{},
+	}
 	t.pods = indexPods(records.Facts)
 	t.workloads = indexWorkloads(records.Facts, records.Objects)
 	for _, removal := range records.Removals {
@@ -142,6 +150,10 @@ func NewTracer(records Records) *Tracer {
 			t.stalls = append(t.stalls, fact)
 		case schema.FactPodNominated:
 			t.nominations = append(t.nominations, fact)
+		case schema.FactPodDeleted:
+			if workload := t.WorkloadOf(t.pods.ownerOf(fact.Object)).Key(); scaledAway(fact) {
+				t.retired[workload] = append(t.retired[workload], fact)
+			}
 		case schema.FactJobCreated:
 			if run, scheduled := t.jobCredit(fact.Object); scheduled {
 				t.stirrings = append(t.stirrings, stirring{fact.Time, run.cause})

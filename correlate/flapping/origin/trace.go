@@ -38,17 +38,27 @@ func (t *Tracer) triggers(up schema.ScaleUp) []schema.Ref {
 	if up.PodsStated {
 		return pods
 	}
-	recent := schema.Span{From: up.Time.Add(-t.Notice - reaction), To: up.Time.Add(up.Slack)}
+	now := up.Time.Add(up.Slack)
+	lastLoops := schema.Span{From: up.Time.Add(-t.Notice - reaction), To: now}
 	if len(pods) == 0 {
-		for _, stall := range correlate.Between(t.stalls, factTime, recent) {
-			pods = append(pods, podRef(stall.Object.Namespace, stall.Object.Name))
+		for _, stall := range correlate.Between(t.stalls, factTime, lastLoops) {
+			if binding, bound := t.BindingOf(stall.Object, now); !bound || !binding.Time.Before(up.Time) {
+				pods = append(pods, podRef(stall.Object.Namespace, stall.Object.Name))
+			}
 		}
 	}
-	return slices.DeleteFunc(correlate.Distinct(pods), func(pod schema.Ref) bool {
-		l := t.pods.lifeAt(pod, recent.To)
-		// A pod that earlier loops could not help is not what this one is for.
-		return l != nil && (l.first.Time.Add(l.first.Slack).Before(recent.From) || len(up.Pods) == 0 && l.bound != nil && l.bound.Time.Before(up.Time))
-	})
+	// A pod that earlier loops could not help is not what this one is for, unless
+	// the autoscaler was holding back for them all.
+	for _, since := range []time.Time{lastLoops.From, up.Time.Add(-Lookback / 2)} {
+		fresh := slices.DeleteFunc(correlate.Distinct(pods), func(pod schema.Ref) bool {
+			l := t.pods.lifeAt(pod, now)
+			return l != nil && stamped(l.first).To.Before(since)
+		})
+		if len(fresh) > 0 {
+			return fresh
+		}
+	}
+	return nil
 }
 
 // traceAll follows pods of any owners.
@@ -57,7 +67,11 @@ func (t *Tracer) traceAll(pods []schema.Ref, sighting schema.Fact, depth int) Tr
 	for _, c := range t.cohorts(pods, sighting) {
 		shares = append(shares, share{t.traceCohort(c, depth), len(c.pods)})
 	}
-	return settle(shares, len(pods))
+	trace := settle(shares, len(pods))
+	if trace.partial {
+		trace.Links[len(trace.Links)-1].Basis = schema.ByTiming
+	}
+	return trace
 }
 
 func (t *Tracer) traceCohort(c *cohort, depth int) Trace {
@@ -79,7 +93,7 @@ func (t *Tracer) traceCohort(c *cohort, depth int) Trace {
 	switch {
 	case len(trace.Links) == 0:
 		born.Basis = schema.Stated
-	case surplus > 0 || len(trace.Rivals) > 0 || !c.dated && trace.Cause.Type != CronJob:
+	case surplus > 0 || trace.partial || !c.dated && trace.Cause.Type != CronJob:
 		born.Basis = schema.ByTiming
 	}
 	trace.Links = append(trace.Links, born)
@@ -111,6 +125,11 @@ func (t *Tracer) creditsFor(c *cohort, window schema.Span) []credit {
 	}
 	if run, isJob := t.jobCredit(c.owner); isJob && (len(credits) == 0 || !run.when.To.Before(window.From)) {
 		credits = append(credits, run)
+	}
+	if len(credits) == 0 {
+		if rollout, found := t.rolloutCredit(c); found {
+			return []credit{rollout}
+		}
 	}
 	slices.SortStableFunc(credits, func(a, b credit) int { return a.when.From.Compare(b.when.From) })
 	return credits
@@ -221,14 +240,13 @@ func settle(shares []share, pods int) Trace {
 		return deadEnd(stories)
 	}
 	best := known[0]
+	best.partial = false
 	// However the pods are matched, this many of them are the best story's.
 	if certain := min(best.pods, pods-(total-best.pods)); certain*3 <= pods*2 {
 		for _, rival := range known[1:] {
 			best.Rivals = append(best.Rivals, rival.Cause)
 		}
-		if best.pods < total {
-			best.Links[len(best.Links)-1].Basis = schema.ByTiming
-		}
+		best.partial = best.pods < total
 	}
 	best.Rivals = correlate.Distinct(best.Rivals)
 	return best.Trace
@@ -260,6 +278,6 @@ func deadEnd(stories []share) Trace {
 			end = story.Trace
 		}
 	}
-	end.Owners, end.Rivals, end.Evictions = owners, nil, nil
+	end.Owners, end.Rivals, end.Evictions, end.partial = owners, nil, nil, false
 	return end
 }
