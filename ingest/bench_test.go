@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,8 +30,9 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// measure imports a path and returns the CPU time for each byte of its text.
-func measure(b *testing.B, path string) float64 {
+// measure imports a path and returns the CPU time for each byte of its text,
+// which is expansion times longer than it is in the file.
+func measure(b *testing.B, path string, expansion float64) float64 {
 	var bytes uint64
 	start := cpuTime(b)
 	for b.Loop() {
@@ -42,7 +44,7 @@ func measure(b *testing.B, path string) float64 {
 			bytes += input.Bytes
 		}
 	}
-	perByte := float64(cpuTime(b)-start) / float64(bytes)
+	perByte := float64(cpuTime(b)-start) / float64(bytes) / expansion
 	b.ReportMetric(1000/perByte, "MB/cpu-s")
 	return perByte
 }
@@ -52,9 +54,14 @@ func measure(b *testing.B, path string) float64 {
 func BenchmarkForms(b *testing.B) {
 	const size = 96 << 20
 	var klog float64
+	log := autoscalerLog(b)
 	run := func(name string, content func() string) {
 		b.Run(name, func(b *testing.B) {
-			perByte := measure(b, write(b, b.TempDir(), "input", content()))
+			expansion := 1.0
+			if name == "CloudWatch subscription" {
+				expansion = float64(len(subscription(log))) / float64(len(lambda(subscription(log))))
+			}
+			perByte := measure(b, write(b, b.TempDir(), "input", content()), expansion)
 			if name == "klog" {
 				klog = perByte
 			}
@@ -63,13 +70,12 @@ func BenchmarkForms(b *testing.B) {
 			}
 		})
 	}
-	log := autoscalerLog(b)
 	for _, form := range forms {
 		run(form.name, func() string {
 			text, copies := form.render(log), size/len(plain(log))
 			switch form.name {
 			case "zip", "tar.gz":
-				return form.render(repeated(log, copies))
+				return form.render(slices.Repeat(log, copies))
 			case "UTF-16":
 				return text + strings.Repeat(text[2:], copies)
 			case "Cloud Logging YAML":
@@ -87,17 +93,10 @@ func BenchmarkForms(b *testing.B) {
 	}
 }
 
-func repeated(log []logLine, copies int) (all []logLine) {
-	for range copies {
-		all = append(all, log...)
-	}
-	return all
-}
-
 func BenchmarkSmallFiles(b *testing.B) {
 	folder, log := b.TempDir(), autoscalerLog(b)
 	for i := range 10_000 {
 		write(b, folder, fmt.Sprint(i%100, "/", i), plain(log[i%4000:][:10])+klogLine(i))
 	}
-	measure(b, folder)
+	measure(b, folder, 1)
 }

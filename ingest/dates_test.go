@@ -25,6 +25,10 @@ func event(at string) string {
 	return `{"kind":"Event","apiVersion":"v1","metadata":{"name":"e"},"involvedObject":{"kind":"Pod","name":"p"},"reason":"R","message":"m","lastTimestamp":"` + at + `"}` + "\n"
 }
 
+func createdAt(at string) string {
+	return `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a","creationTimestamp":"` + at + `"}}` + "\n"
+}
+
 func TestYearAndZone(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
@@ -60,6 +64,9 @@ func TestYearAndZone(t *testing.T) {
 		{name: "a log file's heading", log: "Log file created at: 2019/05/05 09:59:00\n" + stamped("0505 10:00"), want: "2019-05-05T10:00", assumed: []string{zone}},
 		{name: "an Event in the paste", log: stamped("0505 10:00") + event("2022-05-05T09:00:00Z"), want: "2022-05-05T10:00", assumed: []string{zone}},
 		{name: "a dated input with it", log: stamped("1231 10:00"), other: event("2023-01-02T09:00:00Z"), want: "2022-12-31T10:00", assumed: []string{"2022 was taken from the dated inputs", zone}},
+		{name: "objects of the same day", log: stamped("0505 10:00"), other: createdAt("2022-05-05T09:00:00Z"), want: "2022-05-05T10:00", assumed: []string{"the dated inputs", zone}},
+		{name: "an old manifest", log: stamped("0505 10:00"), other: createdAt("2022-05-15T09:00:00Z"), want: "2026-05-05T10:00", assumed: []string{"the file's date", zone}},
+		{name: "envelope stamped early", log: "2021-05-01T10:00:00Z " + stamped("0505 10:00"), want: "2021-05-05T10:00", assumed: []string{zone}},
 		{name: "an input from another season", log: stamped("0505 10:00"), other: event("2022-11-02T09:00:00Z"), want: "2026-05-05T10:00", assumed: []string{"the file's date", zone}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -114,7 +114,14 @@ func utf16(text string) string {
 	return encoded
 }
 
-var plain = each(func(l logLine) string { return l.text })
+func lambda(text string) string {
+	return `{"awslogs":{"data":"` + base64.StdEncoding.EncodeToString([]byte(gzipped(text))) + `"}}`
+}
+
+var (
+	plain        = each(func(l logLine) string { return l.text })
+	subscription = listed(`{"messageType":"DATA_MESSAGE","logStream":"s","logEvents":[`, `]}`, cloudWatch)
+)
 
 var forms = []form{
 	{"klog", plain},
@@ -155,9 +162,7 @@ var forms = []form{
 		return fmt.Sprintf(`{"timeUnixNano":"%d","body":{"stringValue":%s}}`, l.at.UnixNano(), quoted(l.text))
 	})},
 	{"CloudWatch", listed(`{"events":[`, `],"searchedLogStreams":[]}`, cloudWatch)},
-	{"CloudWatch subscription", through(listed(`{"messageType":"DATA_MESSAGE","logStream":"s","logEvents":[`, `]}`, cloudWatch), func(text string) string {
-		return `{"awslogs":{"data":"` + base64.StdEncoding.EncodeToString([]byte(gzipped(text))) + `"}}`
-	})},
+	{"CloudWatch subscription", through(subscription, lambda)},
 	{"Insights CSV", through(each(func(l logLine) string {
 		return l.at.Format("2006-01-02 15:04:05.000") + `,"` + strings.ReplaceAll(l.text, `"`, `""`) + `"`
 	}), func(rows string) string { return "@timestamp,@message\n" + rows })},

@@ -74,6 +74,10 @@ var framings = []struct{ name, text, want string }{
 	{"semicolons", "@timestamp;@message\n2026-05-05 10:00:00.000;a, b\n", "2:log"},
 	{"tabs", "@timestamp\t@message\n2026-05-05 10:00:00.000\t\"a\" b=\"c\"\n", "2:log"},
 	{"a line without its header", "Scale-down: removing empty node n1\nso it goes\n", "1:log 2:text"},
+	{"a folded message", "Error updating load balancer with new hosts [a\n  b] [node\n  names limited, total number of nodes: 2], error: {\"a\":\n  1}\nprose", "1:log 5:text"},
+	{"Docker lines without breaks", `{"log":"2026-05-05T10:00:00Z a","stream":"stdout","time":"2026-05-05T10:00:00Z"}` + "\n" + `{"log":"2026-05-05T10:00:00Z b","stream":"stdout","time":"2026-05-05T10:00:00Z"}`, "1:log 2:log"},
+	{"a log line in a description", "Name:  a\nNamespace:  n\nNode:  x\nContainers:\n  c:\n    Message:  failed\n      " + klogLine("a") + klogLine("b"), "1:object 8:log"},
+	{"an indented description, then a log", indented("Name:  a\nNamespace:  n\nNode:  x\nContainers:\n  c:\n"+klogLine("b"), "  ", "  "), "1:object 6:log"},
 	{"a dump after a header", klogLine("Config: {") + "  a: 1\n}\nprose\n", "1:log 4:text"},
 	{"partial lines of two streams", "2026-05-05T10:00:00Z stderr P a\n2026-05-05T10:00:00Z stdout F b\n2026-05-05T10:00:00Z stderr F c\n2026-05-05T10:00:00Z stderr P d", "1:log 2:log 4:log"},
 }

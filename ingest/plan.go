@@ -34,12 +34,17 @@ func plan(sources []*source, stored []schema.Input, options Options) []*reading 
 		}
 	}
 	var fresh []*reading
-	others, byDigest := datedSpans(files), map[uint64]*reading{}
+	given := clock.Given{
+		Year: options.Year, Zone: options.Zone,
+		Others: mergedSpans(files, func(f *file) clock.Span { return f.clues.Known() }),
+		Listed: mergedSpans(files, func(f *file) clock.Span { return clock.Span{From: f.latestObject, To: f.latestObject} }),
+	}
+	byDigest := map[uint64]*reading{}
 	for _, file := range files {
 		if file.reading = byDigest[file.digest]; file.reading != nil {
 			continue
 		}
-		file.reading = newReading(file, others, options)
+		file.reading = newReading(file, given, options)
 		byDigest[file.digest] = file.reading
 		if file.reading.stored = inStore[file.reading.id]; file.reading.stored == nil {
 			fresh = append(fresh, file.reading)
@@ -48,15 +53,12 @@ func plan(sources []*source, stored []schema.Input, options Options) []*reading 
 	return fresh
 }
 
-// datedSpans returns the times that the files are known to cover, merged so
-// that there are few.
-func datedSpans(files []*file) []clock.Span {
+// mergedSpans returns a span of each file that has one, merged so that there are few.
+func mergedSpans(files []*file, spanOf func(*file) clock.Span) []clock.Span {
 	var spans, merged []clock.Span
 	for _, file := range files {
-		for _, span := range []clock.Span{file.clues.Known(), {From: file.latestObject, To: file.latestObject}} {
-			if !span.From.IsZero() {
-				spans = append(spans, span)
-			}
+		if span := spanOf(file); !span.From.IsZero() {
+			spans = append(spans, span)
 		}
 	}
 	slices.SortFunc(spans, func(a, b clock.Span) int { return a.From.Compare(b.From) })
@@ -70,14 +72,15 @@ func datedSpans(files []*file) []clock.Span {
 	return merged
 }
 
-func newReading(of *file, others []clock.Span, options Options) *reading {
+func newReading(of *file, given clock.Given, options Options) *reading {
 	r := &reading{file: of, context: contextOf(of.path), captureName: "the file's date"}
 	if r.captureGiven = !options.CapturedAt.IsZero(); r.captureGiven {
 		r.captureName = "--captured-at"
 	} else if of.piped {
 		r.captureName = "the time of reading"
 	}
-	r.choice = of.clues.Resolve(clock.Given{Year: options.Year, Zone: options.Zone, CaptureName: r.captureName, Others: others})
+	given.CaptureName = r.captureName
+	r.choice = of.clues.Resolve(given)
 
 	key := fmt.Sprintln(parsers.Version, of.digest, options.Cluster, options.Year, options.Zone == nil, options.Zone, options.CapturedAt.Unix())
 	if of.clues.Yearless() {

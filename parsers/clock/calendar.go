@@ -14,6 +14,9 @@ const (
 	// earlyStamp and lateStamp bound how far an envelope's stamp may be from the
 	// line's own, for the rest of their difference to be taken for a zone.
 	earlyStamp, lateStamp = 1500 * time.Millisecond, 30 * time.Second
+	// stampLead is how far after its envelope's stamp a line may be in the same
+	// year. Stamps are late far more often than early.
+	stampLead = 30 * day
 	// shippingDelay is how late a stamp may be and still confirm a zone.
 	shippingDelay = 10 * time.Minute
 )
@@ -58,7 +61,7 @@ func (c *Calendar) Date(header klog.Header, stamp time.Time, _ string) (time.Tim
 	if stamp.IsZero() || c.FixedYear {
 		c.Used.Year = true
 	} else {
-		until = stamp.Add(2 * day)
+		until = stamp.Add(stampLead)
 	}
 	key := hourKey{header.Month, header.Day, int64(header.Clock / time.Hour), until.Unix() / 3600}
 	if key != c.cached.key {

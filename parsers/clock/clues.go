@@ -100,7 +100,7 @@ func (c *Clues) Yearless() bool { return c.days.count > 0 }
 
 func (c *Clues) noteStamp(header klog.Header, stamp time.Time) {
 	c.stamped++
-	if offset, ok := offsetOf(latestWall(header.Month, header.Day, header.Clock, stamp.Add(2*day)), stamp); ok {
+	if offset, ok := offsetOf(latestWall(header.Month, header.Day, header.Clock, stamp.Add(stampLead)), stamp); ok {
 		if c.offsets == nil {
 			c.offsets = map[time.Duration]int{}
 		}

@@ -12,6 +12,8 @@ const (
 	FirstYear = 2014
 	// neighbourhood is how close another input must be to lend its year.
 	neighbourhood = 45 * day
+	fromItself    = "the dated records in it"
+	fromOthers    = "the dated inputs given with it"
 )
 
 // AssumedUTC is the assumption made of a log that shows no zone.
@@ -24,8 +26,11 @@ type Given struct {
 	Zone *time.Location
 	// CaptureName says where Clues.CapturedAt is from: "the file's date".
 	CaptureName string
-	// Others span the dated inputs given with it.
+	// Others span the dated logs and events given with it.
 	Others []Span
+	// Listed has the latest time in each list of objects given with it. A manifest
+	// may be years old, so only the very day counts.
+	Listed []Span
 }
 
 // Choice is how an input's lines are dated, and which parts of that are guesses.
@@ -104,19 +109,8 @@ func (c *Clues) resolveZone(given *time.Location) Choice {
 
 // resolveYear places the lines, and says by what if that is a guess.
 func (c *Clues) resolveYear(given Given) (Span, string) {
-	limit := c.CapturedAt.UTC().Add(day)
-	switch {
-	case c.Yearless():
-	case given.Year != 0 && c.stamped > 0:
-		start := c.Dated.From.AddDate(given.Year-c.Dated.From.Year(), 0, 0)
-		return Span{start, start.Add(c.Dated.To.Sub(c.Dated.From))}, ""
-	case given.Year != 0:
-		start := time.Date(given.Year, time.January, 1, 0, 0, 0, 0, time.UTC)
-		return Span{start, start.AddDate(1, 0, 0)}, ""
-	case !c.Dated.To.IsZero():
-		return Span{c.Dated.To, c.Dated.To}, "the dated records in it"
-	default:
-		return Span{c.CapturedAt, limit}, given.CaptureName
+	if !c.Yearless() {
+		return c.unseenYear(given)
 	}
 	if given.Year != 0 {
 		span, _ := c.days.span(c.days.oldest(c.days.first), given.Year)
@@ -126,16 +120,40 @@ func (c *Clues) resolveYear(given Given) (Span, string) {
 		return span, ""
 	}
 	if span, ok := c.nearest([]Span{c.Dated}, neighbourhood); ok {
-		return span, "the dated records in it"
+		return span, fromItself
 	}
 	if span, ok := c.nearest(given.Others, neighbourhood); ok {
-		return span, "the dated inputs given with it"
+		return span, fromOthers
 	}
-	afterCapture, _ := c.days.next(dayNumber(limit.Month(), limit.Day()), 1)
-	oldest := c.days.oldest(afterCapture, c.days.first)
+	latest := c.latestBefore(c.CapturedAt.UTC().Add(day))
+	if span, ok := c.nearest(given.Listed, day); ok && c.CapturedAt.Sub(latest.To) > day {
+		return span, fromOthers
+	}
+	return latest, given.CaptureName
+}
+
+// unseenYear places any yearless lines of an input whose sample had none.
+func (c *Clues) unseenYear(given Given) (Span, string) {
+	switch {
+	case given.Year != 0 && c.stamped > 0 && !c.Dated.From.IsZero():
+		start := c.Dated.From.AddDate(given.Year-c.Dated.From.Year(), 0, 0)
+		return Span{start, start.Add(c.Dated.To.Sub(c.Dated.From))}, ""
+	case given.Year != 0:
+		start := time.Date(given.Year, time.January, 1, 0, 0, 0, 0, time.UTC)
+		return Span{start, start.AddDate(1, 0, 0)}, ""
+	case !c.Dated.To.IsZero():
+		return Span{c.Dated.To, c.Dated.To}, fromItself
+	}
+	return Span{c.CapturedAt, c.CapturedAt.UTC().Add(day)}, given.CaptureName
+}
+
+// latestBefore places the lines in the latest year that leaves none after a day.
+func (c *Clues) latestBefore(limit time.Time) Span {
+	afterLimit, _ := c.days.next(dayNumber(limit.Month(), limit.Day()), 1)
+	oldest := c.days.oldest(afterLimit, c.days.first)
 	for year := limit.Year(); ; year-- {
 		if span, ok := c.days.span(oldest, year); ok && !span.To.Add(-day).After(limit) {
-			return span, given.CaptureName
+			return span
 		}
 	}
 }

@@ -73,6 +73,28 @@ func continuation(text string, inValue bool) (restored string, open, ok bool) {
 	return "\t" + text[indent:], true, indent > 0
 }
 
+// folded frames a sentence that was cut out of YAML together with the indented
+// lines that it was folded onto, if it breaks off inside a list.
+func (f *Framer) folded(first line) bool {
+	const fewestWords = 5
+	open := strings.LastIndexByte(first.text, '[')
+	if open <= strings.LastIndexByte(first.text, ']') || strings.Count(strings.TrimSpace(first.text[:open]), " ") < fewestWords {
+		return false
+	}
+	f.joined = append(f.joined[:0], first.text...)
+	end := first.next
+	for {
+		next, ok := f.lineAt(end, MaxRecordBytes)
+		if !ok || indentOf(next.text) <= indentOf(first.text) || hasCaller(next.text) {
+			break
+		}
+		f.joined, end = append(append(f.joined, ' '), strings.TrimSpace(next.text)...), next.next
+	}
+	f.emit(Text, jsonval.Alias(f.joined))
+	f.advance(end)
+	return true
+}
+
 // mayOpenValue is a quick test of a line of JSON for opensValue.
 func mayOpenValue(text string) bool {
 	return strings.Contains(text, "=<") || strings.Contains(text, `=\u003c`)

@@ -61,6 +61,8 @@ type Framer struct {
 	section   *Section
 	table     *table
 	inKubectl bool
+	// margin is the indent of the description that is open.
+	margin int
 	// proseUntil is the line up to which no YAML document can start.
 	proseUntil uint64
 }
@@ -147,9 +149,7 @@ func (f *Framer) step(first line) {
 	}
 	isJSON := StartsJSON(text)
 	isLog := !isJSON && (hasCaller(text) || startsRecord(text))
-	if isLog || isJSON && (indentOf(first.text) == 0 || !f.Kubectl.Describing()) {
-		f.endKubectl()
-	} else if f.inKubectl = true; f.Kubectl.Line(f.line, strings.Clone(first.text), f.emitKubectl) {
+	if f.offerKubectl(first, isLog || isJSON) {
 		f.advanceLine(first)
 		return
 	}
@@ -159,7 +159,7 @@ func (f *Framer) step(first line) {
 	case isJSON:
 		f.jsonLine(first, text)
 	case isLog || !f.yaml(first) && !f.header(first):
-		f.textLine(first, text)
+		f.textLine(first, text, isLog)
 	}
 }
 
@@ -186,11 +186,13 @@ func (f *Framer) jsonLine(first line, text string) {
 	}
 }
 
-func (f *Framer) textLine(first line, text string) {
+func (f *Framer) textLine(first line, text string, isLog bool) {
 	part, isCRI := criPiece(first.text)
 	switch {
 	case isCRI && f.join(Text, part), f.marker(text):
 	case (opensValue(text) || opensDump(text)) && f.continued(first):
+		return
+	case !isLog && f.folded(first):
 		return
 	default:
 		f.emit(Text, first.text)
@@ -221,6 +223,21 @@ func (f *Framer) marker(text string) bool {
 		f.section = &Section{Pod: pod[strings.IndexByte(pod, '/')+1:], Container: container}
 	}
 	return ok
+}
+
+// offerKubectl reports whether a line is part of kubectl's output. A record is
+// so only inside a description, which may quote anything.
+func (f *Framer) offerKubectl(first line, isRecord bool) bool {
+	indent := indentOf(first.text)
+	if !f.Kubectl.Describing() {
+		f.margin = indent
+	}
+	if isRecord && indent <= f.margin {
+		f.endKubectl()
+		return false
+	}
+	f.inKubectl = true
+	return f.Kubectl.Line(f.line, strings.Clone(first.text), f.emitKubectl)
 }
 
 func (f *Framer) endKubectl() {

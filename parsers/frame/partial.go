@@ -5,10 +5,15 @@ import (
 	"strings"
 
 	"backwake/parsers/klog"
+	"backwake/parsers/stamp"
 )
 
-// maxOpenStreams bounds the lines that wait for their other parts.
-const maxOpenStreams = 64
+const (
+	// maxOpenStreams bounds the lines that wait for their other parts.
+	maxOpenStreams = 64
+	// dockerPartBytes is the length at which Docker cuts a line.
+	dockerPartBytes = 16 << 10
+)
 
 // piece is a line around the text that a container runtime captured. In JSON
 // the text is still escaped, so that pieces join without being parsed.
@@ -85,11 +90,18 @@ func member(text, key string) string {
 // isDockerPartial reports whether a line is Docker's own, and lacks its line
 // break. Shippers' records have the same keys and more, and drop the break.
 func isDockerPartial(text string) bool {
-	if !strings.HasPrefix(text, `{"log":"`) || !strings.HasSuffix(text, `Z"}`) {
+	rest, ok := strings.CutPrefix(text, `{"log":"`)
+	if !ok {
 		return false
 	}
-	end := strings.LastIndex(text, `","stream":"`)
-	return end > 0 && !strings.HasSuffix(text[:end], `\n`) && !strings.Contains(text[end:], `"kubernetes"`)
+	end := strings.LastIndex(rest, `","stream":"`)
+	if end < 0 {
+		end = (&scanner{}).stringLength(rest)
+		ok = rest[end:] == `"}`
+	} else {
+		ok = strings.HasSuffix(rest, `Z"}`) && !strings.Contains(rest[end:], `"kubernetes"`)
+	}
+	return ok && !strings.HasSuffix(rest[:end], `\n`)
 }
 
 // mayBePartial is a quick test that spares most lines of JSON a closer look.
@@ -101,7 +113,7 @@ func mayBePartial(text string) bool {
 // it took the line.
 func (f *Framer) join(kind Kind, next piece) bool {
 	i := slices.IndexFunc(f.open, func(open *openLine) bool { return open.first.stream == next.stream })
-	if i >= 0 && f.open[i].first.unmarked && startsRecord(next.text) {
+	if i >= 0 && f.open[i].first.unmarked && len(f.open[i].text) < dockerPartBytes && startsLine(next.text) {
 		f.close(i)
 		i = -1
 	}
@@ -121,6 +133,12 @@ func (f *Framer) join(kind Kind, next piece) bool {
 		f.close(i)
 	}
 	return true
+}
+
+// startsLine reports whether escaped text is more likely a line than part of one.
+func startsLine(text string) bool {
+	_, _, dated := stamp.Cut(text)
+	return dated || startsRecord(text) || strings.HasPrefix(text, `{\"`)
 }
 
 func startsRecord(text string) bool {
