@@ -10,6 +10,8 @@ import (
 // Reader runs typed reads on a store. It is safe for concurrent use.
 type Reader struct {
 	conn driver.Conn
+	// snapshot is nil unless Snapshot made the reader.
+	snapshot *snapshot
 }
 
 // NewReader reads through conn, whose database holds the views.
@@ -20,7 +22,7 @@ func NewReader(conn driver.Conn) *Reader {
 // Actions reads an action view in order of time.
 func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
 	query := fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, toString(tuple(*))", view, WindowCall)
-	actions, err := Select[T](ctx, r, query, window.Args()...)
+	actions, err := remembered(r, view, window, func() ([]T, error) { return Select[T](ctx, r, query, window.Args()...) })
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)
 	}
@@ -42,7 +44,8 @@ func Select[T any](ctx context.Context, r *Reader, query string, args ...any) ([
 // value, a named tuple as a struct, and any number or string as a field of any
 // number or string type.
 func Each[T any](ctx context.Context, r *Reader, use func(T) error, query string, args ...any) error {
-	rows, err := r.conn.Query(ctx, query, args...)
+	text, args := r.snapshot.pin(inline(query), args)
+	rows, err := r.conn.Query(ctx, text, args...)
 	if err != nil {
 		return err
 	}

@@ -35,22 +35,31 @@ func Views() []View {
 	var internal, public []View
 	for _, view := range readViews("views") {
 		number, name, _ := strings.Cut(view.Name, "_")
-		view.Name, view.Public = name, number >= firstPublicView
+		view.Name, view.Select, view.Public = name, inline(view.Select), number >= firstPublicView
 		if view.Public {
 			public = append(public, view)
 		} else {
 			internal = append(internal, view)
 		}
 	}
-	// ClickHouse does not look into a view with parameters until it is called.
-	actions := readViews("actions")
-	for _, view := range append(readViews("parts"), actions...) {
-		internal = append(internal, View{Name: view.Name + "_in", Select: view.Select})
+	// backwake's own reads inline the views with parameters.
+	all := internal
+	for _, view := range callableViews() {
+		all = append(all, View{Name: view.Name, Select: inline(view.Select), Public: true})
 	}
-	for _, view := range actions {
-		internal = append(internal, View{Name: view.Name, Select: unbounded(view.Name), Public: true})
+	for _, view := range readViews("actions") {
+		all = append(all, View{Name: view.Name, Select: inline(unbounded(view.Name)), Public: true})
 	}
-	return append(internal, public...)
+	return append(all, public...)
+}
+
+// callableViews returns the views with parameters, as they are written.
+func callableViews() []View {
+	views := append(readViews("parts"), readViews("actions")...)
+	for i := range views {
+		views[i].Name += "_in"
+	}
+	return views
 }
 
 func unbounded(action string) string {

@@ -30,6 +30,10 @@ type Options struct {
 // Run correlates the window's actions.
 func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Report, error) {
 	opts.Settings.CycleWindow = cmp.Or(opts.Settings.CycleWindow, DefaultCycleWindow)
+	reader, err := reader.Snapshot(ctx)
+	if err != nil {
+		return schema.Report{}, err
+	}
 	var (
 		inventory queries.Inventory
 		counts    []queries.SourceCount

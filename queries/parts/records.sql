@@ -7,7 +7,7 @@ WITH (SELECT (ids, names, sole_cluster) FROM input_index) AS known,
          FROM record_rows FINAL
          WHERE ({cluster:String} = '*' OR cluster = {cluster:String} OR (cluster = '' AND known.3 = {cluster:String}))
            AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
-           AND input IN (SELECT id FROM inputs)
+           AND input IN known.1
      )
 SELECT home AS cluster, time, slack, toString(source) AS source, format, level, caller, toString(emitter) AS emitter, message,
        concat(file, ':', toString(line)) AS origin, input, line, item

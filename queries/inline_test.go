@@ -1,0 +1,26 @@
+package queries
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestInlineBindsArguments(t *testing.T) {
+	got := inline("SELECT 1 FROM facts_in(kinds = ['a,b', 'c)'], cluster = '*', since = '1970-01-01', until = f({until:DateTime64(9)}, 2)) AS f WHERE built_in(x)")
+	for _, want := range []string{
+		"SELECT 1 FROM (WITH", "kind IN (['a,b', 'c)'])", "cluster = ('*')",
+		"BETWEEN '1970-01-01'::DateTime64(9) AND (f({until:DateTime64(9)}, 2))", ") AS f WHERE built_in(x)",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestBaseViewsLookUpInputsAsASnapshotExpects(t *testing.T) {
+	for _, view := range callableViews() {
+		if strings.Count(view.Select, "input_index") != strings.Count(view.Select, indexSubquery) {
+			t.Errorf("%s reads input_index other than by %s", view.Name, indexSubquery)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package queries
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// The base views look up the committed inputs with this subquery. A snapshot
+// answers it once, and passes the answer instead.
+const (
+	indexSubquery = "(SELECT (ids, names, sole_cluster) FROM input_index)"
+	indexPinned   = "({known_ids:Array(UInt64)}, {known_names:Array(String)}, {known_sole:String})"
+
+	// maxPinnedInputs is where planning the list costs more than the subquery.
+	maxPinnedInputs = 500
+)
+
+type inputIndex struct {
+	IDs         []uint64 `ch:"ids"`
+	Names       []string `ch:"names"`
+	SoleCluster string   `ch:"sole_cluster"`
+}
+
+type snapshot struct {
+	index inputIndex
+	reads sync.Map // readKey to func() ([]T, error)
+}
+
+type readKey struct {
+	view   string
+	window Window
+	row    reflect.Type
+}
+
+// Snapshot gives a reader for one report. It looks up the inputs once, and
+// reads each action view once for a window, however many correlators ask.
+func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
+	if r.snapshot != nil {
+		return r, nil
+	}
+	index, err := Select[inputIndex](ctx, r, "SELECT * FROM input_index")
+	if err != nil {
+		return nil, fmt.Errorf("read inputs: %w", err)
+	}
+	return &Reader{conn: r.conn, snapshot: &snapshot{index: index[0]}}, nil
+}
+
+func (s *snapshot) pin(query string, args []any) (string, []any) {
+	if s == nil || len(s.index.IDs) > maxPinnedInputs || !strings.Contains(query, indexSubquery) {
+		return query, args
+	}
+	return strings.ReplaceAll(query, indexSubquery, indexPinned), append(slices.Clip(args),
+		clickhouse.Named("known_ids", s.index.IDs),
+		clickhouse.Named("known_names", s.index.Names),
+		clickhouse.Named("known_sole", s.index.SoleCluster))
+}
+
+// remembered calls read, unless the reader's snapshot has the result.
+func remembered[T any](r *Reader, view string, window Window, read func() ([]T, error)) ([]T, error) {
+	if r.snapshot == nil {
+		return read()
+	}
+	once, _ := r.snapshot.reads.LoadOrStore(readKey{view, window, reflect.TypeFor[T]()}, sync.OnceValues(read))
+	rows, err := once.(func() ([]T, error))()
+	// Callers sort and filter in place.
+	return slices.Clone(rows), err
+}
