@@ -3,6 +3,7 @@ package envelope
 import (
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 
 	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
@@ -12,30 +13,36 @@ import (
 	"backwake/parsers/jsonval"
 )
 
-// OTLPToJSON turns OpenTelemetry's LogsData from protobuf into JSON, with a line
-// for each resource. It reports false for anything else.
+// OTLPToJSON turns OpenTelemetry's LogsData from protobuf into JSON lines,
+// short enough to be parsed in parallel. It reports false for anything else.
 func OTLPToJSON(message []byte) ([]byte, bool) {
-	const resourceLogsTag = 0x0a
+	const resourceLogsTag, recordsPerLine = 0x0a, 128
 	var data logs.LogsData
 	if len(message) == 0 || message[0] != resourceLogsTag || proto.Unmarshal(message, &data) != nil {
 		return nil, false
 	}
-	lines, records := make([]byte, 0, 2*len(message)), 0
+	lines := make([]byte, 0, 2*len(message))
 	var w jsonval.Writer
 	for _, resourceLogs := range data.GetResourceLogs() {
-		w.Reset()
-		w.Raw(`{"resourceLogs":[{`)
-		w.Object("resource", func() { writeKeyValues(&w, "attributes", resourceLogs.GetResource().GetAttributes()) })
-		w.Raw(`"scopeLogs":[{"logRecords":[`)
 		for _, scopeLogs := range resourceLogs.GetScopeLogs() {
-			for _, record := range scopeLogs.GetLogRecords() {
-				writeLogRecord(&w, record)
-				records++
+			for records := range slices.Chunk(scopeLogs.GetLogRecords(), recordsPerLine) {
+				w.Reset()
+				writeLogsData(&w, resourceLogs.GetResource().GetAttributes(), records)
+				lines = append(append(lines, w.Bytes...), '\n')
 			}
 		}
-		lines = append(append(lines, w.Bytes...), "]}]}]}\n"...)
 	}
-	return lines, records > 0
+	return lines, len(lines) > 0
+}
+
+func writeLogsData(w *jsonval.Writer, resource []*common.KeyValue, records []*logs.LogRecord) {
+	w.Raw(`{"resourceLogs":[{`)
+	w.Object("resource", func() { writeKeyValues(w, "attributes", resource) })
+	w.Raw(`"scopeLogs":[{"logRecords":[`)
+	for _, record := range records {
+		writeLogRecord(w, record)
+	}
+	w.Bytes = append(w.Bytes, "]}]}]}"...)
 }
 
 // writeLogRecord writes the fields that are read, several times faster than protojson.

@@ -78,13 +78,21 @@ func (w *Writer) Raw(value string) {
 	w.Bytes = append(w.Bytes, value...)
 }
 
+// escaped marks the bytes that a JSON string cannot hold as they are.
+var escaped = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\'
+	}
+	return table
+}()
+
 // Quote writes a string value.
 func (w *Writer) Quote(text string) {
 	w.separate()
 	w.Bytes = append(w.Bytes, '"')
 	start := 0
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c == '"' || c == '\\' {
+		if c := text[i]; escaped[c] {
 			w.Bytes = appendEscape(append(w.Bytes, text[start:i]...), c)
 			start = i + 1
 		}
