@@ -1,11 +1,8 @@
 package ingest
 
 import (
-	"backwake/parsers"
-	"backwake/parsers/emit"
 	"backwake/parsers/frame"
 	"backwake/parsers/jsonval"
-	"backwake/schema"
 )
 
 // chunk is the frames of one batch, from one file or many.
@@ -37,19 +34,3 @@ func (c *chunk) add(of *reading, next frame.Frame) {
 }
 
 func (c *chunk) reset() { *c = chunk{text: c.text[:0], frames: c.frames[:0], runs: c.runs[:0]} }
-
-// parse adds the chunk's rows to out, which the parser also writes to.
-func (c *chunk) parse(parser *parsers.Parser, out *emit.Output) {
-	start := 0
-	for _, run := range c.runs {
-		r, calendar := run.reading, run.reading.choice.Calendar
-		parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.file.votes.leaders}
-		records, rejects := len(out.Batch.Records), len(out.Batch.Rejects)
-		for _, next := range c.frames[start:run.end] {
-			out.Next = schema.Position{Input: r.id, Line: next.Line, Item: next.Item}
-			parser.Parse(next)
-		}
-		r.count(out.Batch.Records[records:], out.Batch.Rejects[rejects:], calendar.Used)
-		start = run.end
-	}
-}

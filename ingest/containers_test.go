@@ -87,7 +87,7 @@ func TestFolderOfEverything(t *testing.T) {
 	write(t, folder, "shot.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")
 	write(t, folder, "holes.log", strings.Repeat("\x00", 5000)+klogLine("rotated"))
 	write(t, folder, ".backwake/x.log", klogLine("store"))
-	write(t, folder, "store/x.log", klogLine("store"))
+	write(t, folder, "store/engine/engine.lock", klogLine("store"))
 	write(t, folder, "bundle", gzipped(tarred(
 		"../../b.log.gz", gzipped(gzipped(klogLine("b"))),
 		"link.log", "->/etc/hostname",
@@ -96,7 +96,7 @@ func TestFolderOfEverything(t *testing.T) {
 	if err := cmp.Or(os.Symlink("a.log", folder+"/b.log"), os.Symlink(".", folder+"/loop"), os.Symlink("gone", folder+"/stale")); err != nil {
 		t.Fatal(err)
 	}
-	got := read(t, ingest.Options{Store: folder + "/store"}, folder, folder+"/a.log")
+	got := read(t, ingest.Options{}, folder, folder+"/a.log")
 	same(t, "files", got.listing(folder), []string{
 		"a.log", "b.log", "bundle/b.log.gz", "bundle/inner.zip/c.zst", "bundle/inner.zip/d.log", "holes.log",
 		"bundle/none.log: empty", "empty.log: empty", "loop: link to a folder", "shot.png: binary", "stale: broken link",

@@ -5,15 +5,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
 // stdinName stands for standard input in origins and messages.
 const stdinName = "stdin"
 
-// unreadFolders hold no evidence, and the first holds copies of it.
-var unreadFolders = []string{".backwake", ".git"}
+// isUnread reports whether a folder is Git's or a store, under whatever name.
+func isUnread(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, "engine", "engine.lock"))
+	return err == nil || filepath.Base(folder) == ".backwake" || filepath.Base(folder) == ".git"
+}
 
 // place is where a file is, on disk or inside archives.
 type place struct {
@@ -57,12 +59,10 @@ type finder struct {
 	// result holds what was skipped or refused on the way.
 	result Result
 	seen   map[string]bool
-	store  os.FileInfo
 }
 
 func find(paths []string, options Options) *finder {
 	f := &finder{seen: map[string]bool{}}
-	f.store, _ = os.Stat(options.Store)
 	for _, name := range paths {
 		var err error
 		if name == "-" {
@@ -149,7 +149,7 @@ func (f *finder) addFolder(folder string) {
 			f.note(name, "not a file")
 		case isLink:
 			f.note(name, "link to a folder")
-		case !slices.Contains(unreadFolders, entry.Name()) && !os.SameFile(info, f.store):
+		case !isUnread(name):
 			f.addFolder(name)
 		}
 	}

@@ -32,8 +32,6 @@ type Options struct {
 	CapturedAt time.Time
 	// Stdin is read for the path "-".
 	Stdin io.Reader
-	// Store is the store's folder, which is not read if it is inside another.
-	Store string
 	// Progress is told how many bytes of text are stored, and of how many.
 	// Calls do not overlap.
 	Progress func(done, total int64)

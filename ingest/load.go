@@ -11,11 +11,8 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"backwake/parsers"
-	"backwake/parsers/emit"
 	"backwake/parsers/frame"
 	"backwake/parsers/kubectl"
-	"backwake/schema"
 )
 
 // One goroutine frames the files into chunks. The workers each parse a chunk and
@@ -51,7 +48,7 @@ func load(ctx context.Context, sink Sink, sources []*source, readings []*reading
 	group, ctx := errgroup.WithContext(ctx)
 	for range workers {
 		l.free <- &chunk{}
-		group.Go(func() error { return l.work(ctx, sink, options.Cluster) })
+		group.Go(func() error { return l.work(ctx, newWorker(sink, options.Cluster)) })
 	}
 	group.Go(func() error {
 		defer close(l.full)
@@ -127,17 +124,12 @@ func (l *loader) handOver(ctx context.Context) error {
 	}
 }
 
-func (l *loader) work(ctx context.Context, sink Sink, cluster string) error {
-	out := &emit.Output{Batch: &schema.Batch{}, Cluster: cluster}
-	parser := parsers.NewParser(out)
+func (l *loader) work(ctx context.Context, w *worker) error {
 	for next := range l.full {
-		out.Batch.Records = slices.Grow(out.Batch.Records, len(next.frames))
-		next.parse(parser, out)
-		if err := sink.Write(ctx, out.Batch); err != nil {
+		if err := w.store(ctx, next); err != nil {
 			return err
 		}
 		l.progress.add(int64(next.bytes))
-		out.Batch.Reset()
 		next.reset()
 		l.free <- next
 	}

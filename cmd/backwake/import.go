@@ -50,7 +50,6 @@ func (o *importOptions) run(c *cli.Context) error {
 		return err
 	}
 	return o.store.with(c, func(opened *store.Store) error {
-		o.reading.opts.Store = o.store.Dir
 		result, err := o.reading.load(c, opened)
 		if err != nil {
 			return err
