@@ -50,7 +50,7 @@ func bind(body string, args map[string]string) string {
 		case !given:
 			return written
 		case strings.HasPrefix(arg, "'") && parts[2] != "String":
-			return arg + "::" + parts[2]
+			return "CAST(" + arg + " AS " + parts[2] + ")"
 		}
 		return "(" + arg + ")"
 	})

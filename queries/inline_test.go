@@ -9,7 +9,7 @@ func TestInlineBindsArguments(t *testing.T) {
 	got := inline("SELECT 1 FROM facts_in(kinds = ['a,b', 'c)'], cluster = '*', since = '1970-01-01', until = f({until:DateTime64(9)}, 2)) AS f WHERE built_in(x)")
 	for _, want := range []string{
 		"SELECT 1 FROM (WITH", "kind IN (['a,b', 'c)'])", "cluster = ('*')",
-		"BETWEEN '1970-01-01'::DateTime64(9) AND (f({until:DateTime64(9)}, 2))", ") AS f WHERE built_in(x)",
+		"BETWEEN CAST('1970-01-01' AS DateTime64(9)) AND (f({until:DateTime64(9)}, 2))", ") AS f WHERE built_in(x)",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
