@@ -226,7 +226,7 @@ func (v *verdict) notes() []string {
 	note(v.port.AppProtocol != "" && v.check.origin[FieldType] == FromDefault && !strings.EqualFold(v.port.AppProtocol, "HTTP"),
 		"The port's appProtocol, %s, is not read; the type follows the %s annotation.", v.port.AppProtocol, protocolsAnnotation)
 	note(len(v.service.Object.Spec.Selector) == 0 && v.probe != nil, "The Service has no selector, so the probe may come from any Pod of the namespace.")
-	note(len(v.pods) == 0 && v.pathOrigin() == FromConfig, "The input holds none of the Service's Pods; a readiness probe would replace the default interval and timeout.")
+	note(len(v.pods) == 0 && v.pathOrigin() == FromConfig && (v.check.origin[FieldInterval] == FromDefault || v.check.origin[FieldTimeout] == FromDefault), "The input holds none of the Service's Pods; a readiness probe would replace the default interval and timeout.")
 	note(v.action == Update, "The real check differs, and the next sync of the Ingress (within 10 minutes) updates it.")
 	note(v.action == Keep, "The real check exists, and ingress-gce leaves it as it is.")
 	note(v.action == Create && v.pathOrigin() != FromConfig, "This is what a newly created check gets. One that exists keeps its path and timings when a probe is added or changed.")

@@ -79,7 +79,7 @@ func reportedError(reports []schema.Fact, fault fault) schema.Incident {
 		Title:   "GKE cannot sync " + name,
 		Summary: "ingress-gce reported: " + last.Reason,
 		Cause:   schema.Cause{Type: Invalid, Name: last.Object.Key(), Confidence: schema.Proven, Explanation: "a backend of the Ingress is invalid, which stops the sync of all of them."},
-		Notes:   []string{"No object in the input gives this error: it is missing, or has changed since."},
+		Notes:   []string{"The object at fault is not in the input, or has changed since."},
 		Chain:   []schema.Link{errorLink(last)},
 		Missing: []schema.Missing{missingObjects(last.Object.Namespace)},
 	}
@@ -103,7 +103,7 @@ func reportedError(reports []schema.Fact, fault fault) schema.Incident {
 
 func errorLink(report schema.Fact) schema.Link {
 	return schema.Link{
-		Time: schema.When(report.Time), What: "ingress-gce failed to sync: " + report.Reason,
+		Time: schema.When(report.Time), What: "ingress-gce reported the error",
 		Basis: schema.Stated, Evidence: []schema.Evidence{report.Evidence()},
 	}
 }

@@ -83,7 +83,7 @@ func (f *failure) links() []schema.Link {
 	what := fmt.Sprintf("%s failed to %s", capital(nameOf(f.party)), f.attempt())
 	links := []schema.Link{stated(f.first.Time, what, f.first.Evidence...)}
 	if f.count > 1 {
-		links = append(links, stated(f.last.Time, fmt.Sprintf("%s again, %s in all", what, times(f.count)), f.last.Evidence...))
+		links = append(links, stated(f.last.Time, what+" again", f.last.Evidence...))
 	}
 	return links
 }

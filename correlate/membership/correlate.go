@@ -31,17 +31,15 @@ type Input struct {
 func Correlate(in Input) correlate.Findings {
 	cluster := newCluster(in)
 	var findings correlate.Findings
-	reverts := 0
 	for _, s := range splitStories(in, cluster) {
 		s.replay()
 		s.dropBefore(in.Since)
 		if s.worthTelling() {
 			findings.Incidents = append(findings.Incidents, s.incident())
-			reverts += len(s.reverts)
 		}
 	}
 	if count := len(findings.Incidents); count > 0 {
-		findings.Checked = []string{fmt.Sprintf("The members of %s: %s seen.", correlate.Count(count, "load balancer"), correlate.Count(reverts, "revert"))}
+		findings.Checked = []string{fmt.Sprintf("Who changed the members of %s, and whether anyone undid it.", correlate.Count(count, "load balancer"))}
 	}
 	return findings
 }

@@ -67,7 +67,7 @@ func (s *story) notes() []string {
 	if s.emptied != nil {
 		note(len(s.reverts)+len(s.purges) > 0 || s.worstFailure() != nil, "It had no member from %s.", correlate.Clock(s.emptied.Time))
 	}
-	note(len(s.changes) > 0 && len(s.unlisted) > 0, "%s did not list all the members, so what those changed is not known.", correlate.Count(len(s.unlisted), "update"))
+	note(len(s.changes) > 0 && len(s.unlisted) > 0, "What %s changed is not known: the records do not list all the members.", correlate.Count(len(s.unlisted), "update"))
 	note(len(s.changes) > 0 && !s.seenIn(true), "These are the members that the controller asked for. Changes made in the cloud, such as removals by hand, show only in the cloud's audit log.")
 	return notes
 }
@@ -105,7 +105,7 @@ func (s *story) ruledOut() []schema.RuledOut {
 }
 
 var cloudLogCommands = map[provider]string{
-	onGCP: `gcloud logging read 'logName:"cloudaudit.googleapis.com%2Factivity" AND protoPayload.methodName=~"targetPools|instanceGroups|networkEndpointGroups|ackendServices"' ` +
+	onGCP: `gcloud logging read 'logName:"cloudaudit.googleapis.com%2Factivity" AND protoPayload.methodName=~"targetPools|instanceGroups|networkEndpointGroups|[bB]ackendServices"' ` +
 		"--freshness=30d --format=json > gcp-audit.json",
 	onAWS:   "aws cloudtrail lookup-events --lookup-attributes AttributeKey=EventSource,AttributeValue=elasticloadbalancing.amazonaws.com --output json > cloudtrail.json",
 	onAzure: "az monitor activity-log list --resource-group NODE_RESOURCE_GROUP --offset 30d --max-events 10000 --output json > azure-activity.json",

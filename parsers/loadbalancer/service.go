@@ -1,7 +1,9 @@
 package loadbalancer
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"backwake/parsers/rule"
 	"backwake/schema"
@@ -155,11 +157,23 @@ func updateFailed(service schema.Ref, text string) []schema.Fact {
 	if _, after, limited := strings.Cut(err, "], error: "); limited && strings.HasPrefix(err, " [node names limited") {
 		err = after
 	}
-	return append(ownerByUID(service), change{
+	if strings.HasPrefix(err, "[") || strings.HasPrefix(err, "map[") {
+		err = "the message is cut off before the error"
+	}
+	failed := change{
 		by: schema.CallerServiceController, service: service, action: schema.LBSet,
 		members: nodes, outcome: schema.OutcomeFailed, err: strings.TrimPrefix(err, ": "),
-	}.facts()...)
+	}
+	if named := resourceInError().FindStringSubmatch(err); named != nil && service.Name == "" {
+		failed.balancer = named[1]
+	}
+	return append(ownerByUID(service), failed.facts()...)
 }
+
+// resourceInError names the load balancer of a message that was pasted without its Service.
+var resourceInError = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?::targetgroup/|/targetPools/|update backend pool )([\w-]+)`)
+})
 
 func groupNodes(action schema.LBAction) func(rule.Match) []schema.Fact {
 	return func(m rule.Match) []schema.Fact {
