@@ -182,7 +182,7 @@ func TestEveryContainer(t *testing.T) {
 `, "LB", "projects/p/regions/r/targetPools/"+edgeBalancer),
 		"trail.json.gz": gzipped(`{"Records":` + each(aws, same) + `}`),
 		"lookup.json": indented(`{"Events":` + each(aws, func(record string) string {
-			return `{"EventTime":"2027-01-02T04:00:00-08:00","CloudTrailEvent":` + quoted(record) + `}`
+			return `{"EventId":"1","EventTime":"2027-01-02T04:00:00-08:00","CloudTrailEvent":` + quoted(record) + `}`
 		}) + `}`),
 		"bridge.jsonl": joined(aws, func(record string) string {
 			return `{"version":"0","detail-type":"AWS API Call via CloudTrail","source":"aws.elasticloadbalancing","detail":` + record + `}`

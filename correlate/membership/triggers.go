@@ -184,6 +184,9 @@ func (s *story) findTrigger(b batch, c *change, own *moment) trigger {
 		return inferred
 	}
 	since := c.Time.Add(-soon)
+	if c.Type != schema.CallerServiceController && len(c.undone) > 0 && latest(s.cluster.moments.departures, since, c.Action, always) == nil {
+		return trigger{kind: TriggerUnknown, text: "not seen; this controller also syncs on a timer"}
+	}
 	if b.after.After(since) {
 		since = b.after
 	}
@@ -197,7 +200,7 @@ func (s *story) findTrigger(b batch, c *change, own *moment) trigger {
 	case edit != nil && departure == nil:
 		return edit.trigger(ServiceEdited, schema.ByTiming, edit.what)
 	}
-	return trigger{kind: TriggerUnknown, text: "not in these records"}
+	return trigger{kind: TriggerUnknown, text: "not seen; no new node came with it, as after a Service edit or a restart"}
 }
 
 func (s *story) syncKey() string { return cmp.Or(s.service, anyService) }
