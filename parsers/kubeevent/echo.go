@@ -37,12 +37,12 @@ func Echo(index *rule.Index, message string, out *emit.Output) bool {
 //	Event(v1.ObjectReference{Kind:"Pod", Namespace:"shop", Name:"web-1", UID:"…", APIVersion:"v1",
 //	ResourceVersion:"1", FieldPath:""}): type: 'Normal' reason: 'Killing' Stopping container app
 type dump struct {
-	Kind      string `parser:"'Kind' @Value"`
-	Namespace string `parser:"('Namespace' @Value)?"`
-	Name      string `parser:"'Name' @Value"`
-	UID       string `parser:"('UID' @Value)? (Key Value)*"`
-	Type      string `parser:"Label @Value"`
-	Reason    string `parser:"Label @Value"`
+	Kind      string `parser:"@Kind"`
+	Namespace string `parser:"@Namespace?"`
+	Name      string `parser:"@Name"`
+	UID       string `parser:"@UID?"`
+	Type      string `parser:"@type"`
+	Reason    string `parser:"@reason"`
 	Message   string `parser:"@Text"`
 }
 

@@ -7,21 +7,17 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
-// The tokens of a dump. Punctuation gives none.
-const (
-	keyToken   lexer.TokenType = iota + 1 // Kind: before a "value"
-	labelToken                            // reason: before a 'value'
-	valueToken                            // without its quotes
-	textToken                             // all that follows the reason
-)
+// symbols are the tokens of a dump. Each but Text is the value after its key,
+// without quotes; the other keys and the punctuation give none.
+var symbols = map[string]lexer.TokenType{
+	"EOF": lexer.EOF, "Kind": 1, "Namespace": 2, "Name": 3, "UID": 4, "type": 5, "reason": 6, "Text": 7,
+}
 
 // dumpLexer scans by hand, since regular expressions would cost several times
 // as much as the rest of the parse.
 type dumpLexer struct{}
 
-func (dumpLexer) Symbols() map[string]lexer.TokenType {
-	return map[string]lexer.TokenType{"EOF": lexer.EOF, "Key": keyToken, "Label": labelToken, "Value": valueToken, "Text": textToken}
-}
+func (dumpLexer) Symbols() map[string]lexer.TokenType { return symbols }
 
 func (l dumpLexer) Lex(name string, r io.Reader) (lexer.Lexer, error) {
 	text, err := io.ReadAll(r)
@@ -32,28 +28,22 @@ func (l dumpLexer) Lex(name string, r io.Reader) (lexer.Lexer, error) {
 }
 
 func (dumpLexer) LexString(_, text string) (lexer.Lexer, error) {
-	const maxTokens = 24
-	found := make(tokens, 0, maxTokens)
-	for len(found) < maxTokens {
-		before, after, ok := strings.Cut(text, ":")
-		if after = strings.TrimLeft(after, " "); !ok || after == "" {
+	found := make(tokens, 0, len(symbols))
+	for len(found) < len(symbols) {
+		before, after, _ := strings.Cut(text, ":")
+		if text = strings.TrimLeft(after, " "); text == "" {
 			break
 		}
-		name := lexer.Token{Type: keyToken, Value: before[strings.LastIndexAny(before, " {,")+1:]}
-		switch after[0] {
-		case '\'':
-			name.Type = labelToken
-		case '"':
-		default:
-			text = after
+		if text[0] != '"' && text[0] != '\'' {
 			continue
 		}
-		value := lexer.Token{Type: valueToken}
-		if value.Value, text, ok = strings.Cut(after[1:], after[:1]); !ok {
-			break
+		value, rest, closed := strings.Cut(text[1:], text[:1])
+		key := before[strings.LastIndexAny(before, " {,")+1:]
+		if text = rest; closed && symbols[key] > 0 {
+			found = append(found, lexer.Token{Type: symbols[key], Value: value})
 		}
-		if found = append(found, name, value); name.Value == "reason" {
-			found = append(found, lexer.Token{Type: textToken, Value: text})
+		if key == "reason" {
+			found = append(found, lexer.Token{Type: symbols["Text"], Value: text})
 			break
 		}
 	}

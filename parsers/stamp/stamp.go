@@ -30,20 +30,27 @@ func (s Stamp) String() string {
 
 const dateAndClock = len("2006-01-02T15:04:05")
 
-// layouts are the spellings beside RFC 3339. One without a zone is in UTC.
-var layouts = []string{
-	"2006-01-02T15:04:05Z0700",
-	"2006-01-02T15:04:05",
-	"2006-01-02 15:04:05",
-	"2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04:05 -0700 MST",
-	"2006-01-02 15:04:05 -0700",
-	"2006-01-02 15:04:05 UTC",
-	"1/2/2006, 3:04:05 PM",
-	"1/2/2006 3:04:05 PM",
-	"Jan 2, 2006 @ 15:04:05",
-	time.RFC1123Z,
+// layoutsFor gives the spellings that text may be in. A layout that fails is
+// costly, so the likeliest comes first. One without a zone is in UTC.
+func layoutsFor(text string) []string {
+	const date = len("2006-01-02")
+	switch {
+	case len(text) < dateAndClock || text[4] != '-':
+		return wordyLayouts
+	case text[len(text)-1] != 'Z' && !strings.ContainsAny(text[dateAndClock:], "+- "):
+		return zonelessLayouts[text[date]]
+	case text[date] == 'T':
+		return isoLayouts
+	}
+	return spacedLayouts
 }
+
+var (
+	isoLayouts      = []string{time.RFC3339, "2006-01-02T15:04:05Z0700"}
+	zonelessLayouts = map[byte][]string{'T': {"2006-01-02T15:04:05"}, ' ': {time.DateTime}}
+	spacedLayouts   = []string{"2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 UTC"}
+	wordyLayouts    = []string{"1/2/2006, 3:04:05 PM", "1/2/2006 3:04:05 PM", "Jan 2, 2006 @ 15:04:05", time.RFC1123Z}
+)
 
 // Parse reads a date and time, or a count of seconds, milliseconds,
 // microseconds or nanoseconds since 1970. Anything else gives the zero stamp.
@@ -54,17 +61,16 @@ func Parse(text string) Stamp {
 	if !strings.Contains(text, ":") {
 		return parseEpoch(text)
 	}
-	at, err := time.Parse(time.RFC3339, text)
-	for i := 0; err != nil && i < len(layouts); i++ {
-		at, err = time.Parse(layouts[i], text)
+	for _, layout := range layoutsFor(text) {
+		switch at, err := time.Parse(layout, text); {
+		case err != nil || !plausible(at):
+		case at.Nanosecond() == 0 && !strings.Contains(text, "."):
+			return Stamp{at.UTC(), time.Second}
+		default:
+			return Stamp{Time: at.UTC()}
+		}
 	}
-	switch {
-	case err != nil || !plausible(at):
-		return Stamp{}
-	case at.Nanosecond() == 0 && !strings.Contains(text, "."):
-		return Stamp{at.UTC(), time.Second}
-	}
-	return Stamp{Time: at.UTC()}
+	return Stamp{}
 }
 
 // Cut removes the ISO 8601 time that a line starts with, and returns what follows it.
