@@ -47,7 +47,7 @@ type ClusterKind struct {
 // Inventory looks at what a window holds.
 func (r *Reader) Inventory(ctx context.Context, window Window) (Inventory, error) {
 	rows, err := Select[Inventory](ctx, r, `
-		WITH (SELECT (ids, names, sole_cluster) FROM input_index) AS known
+		WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
 		SELECT CAST(arraySort(groupUniqArray((home, toString(kind)))), 'Array(Tuple(cluster String, kind String))') AS kinds,
 		       (SELECT uniqExact(input, line, item) FROM reject_rows WHERE input IN known.1) AS rejected,
 		       (SELECT arraySort(groupUniqArrayArray(assumptions)) FROM inputs) AS assumptions

@@ -14,17 +14,18 @@ import (
 // The base views look up the committed inputs with this subquery. A snapshot
 // answers it once, and passes the answer instead.
 const (
-	indexSubquery = "(SELECT (ids, names, sole_cluster) FROM input_index)"
-	indexPinned   = "({known_ids:Array(UInt64)}, {known_names:Array(String)}, {known_sole:String})"
+	indexSubquery = "(SELECT (ids, names, sole_cluster, restated) FROM input_index)"
+	indexPinned   = "({known_ids:Array(UInt64)}, {known_names:Array(String)}, {known_sole:String}, {known_restated:Array(UInt64)})"
 
-	// maxPinnedInputs is where planning the list costs more than the subquery.
-	maxPinnedInputs = 500
+	// maxPinned is where planning the lists costs more than the subquery.
+	maxPinned = 2000
 )
 
 type inputIndex struct {
 	IDs         []uint64 `ch:"ids"`
 	Names       []string `ch:"names"`
 	SoleCluster string   `ch:"sole_cluster"`
+	Restated    []uint64 `ch:"restated"`
 }
 
 type snapshot struct {
@@ -52,13 +53,14 @@ func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
 }
 
 func (s *snapshot) pin(query string, args []any) (string, []any) {
-	if s == nil || len(s.index.IDs) > maxPinnedInputs || !strings.Contains(query, indexSubquery) {
+	if s == nil || len(s.index.IDs)+len(s.index.Restated) > maxPinned || !strings.Contains(query, indexSubquery) {
 		return query, args
 	}
 	return strings.ReplaceAll(query, indexSubquery, indexPinned), append(slices.Clip(args),
 		clickhouse.Named("known_ids", s.index.IDs),
 		clickhouse.Named("known_names", s.index.Names),
-		clickhouse.Named("known_sole", s.index.SoleCluster))
+		clickhouse.Named("known_sole", s.index.SoleCluster),
+		clickhouse.Named("known_restated", s.index.Restated))
 }
 
 // remembered calls read, unless the reader's snapshot has the result.

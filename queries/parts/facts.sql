@@ -1,7 +1,7 @@
 -- The facts of the given kinds. Copies from overlapping inputs are one row, which cites the least origin.
 --
 --   cite   the origin and the text, as an element of an action's `cited`
-WITH (SELECT (ids, names, sole_cluster) FROM input_index) AS known
+WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
 SELECT kind, home AS cluster, time, slack, format, object_kind, namespace, name, uid,
        related_kind, related_namespace, related_name, related_uid,
        node, group_name, actor, reason, outcome, from_size, to_size, max_size, names, key, detail, text,
@@ -15,6 +15,7 @@ FROM (
       AND ({cluster:String} = '*' OR cluster = {cluster:String} OR (cluster = '' AND known.3 = {cluster:String}))
       AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
       AND file != ''
+      AND (empty(known.4) OR kind = 'event' OR cityHash64(input, line, item) NOT IN known.4)
 )
 GROUP BY kind, home, time, slack, format, object_kind, namespace, name, uid,
          related_kind, related_namespace, related_name, related_uid,
