@@ -1,4 +1,4 @@
--- One row per time that a node's name was in use, with the clues to its group.
+-- One row per time that a node's name was in use, with the clues to its group from up to 30 days back.
 --
 --   after   when the name was last given up
 --   label   its pool, as a label or an autoscaler names it
@@ -13,7 +13,7 @@ FROM (
     FROM (
         SELECT cluster, kind, time, node, group_name,
                maxIf(time, kind = 'node-gone') OVER (PARTITION BY cluster, node ORDER BY time, kind, group_name ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after
-        FROM facts_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = '1970-01-01', until = {until:DateTime64(9)})
+        FROM facts_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
     )
     GROUP BY cluster, node, after
 ) AS life
