@@ -74,11 +74,11 @@ func through(render func([]logLine) string, pack func(string) string) func([]log
 func inParts(render func(l logLine, last bool) string) func([]logLine) string {
 	const size = 150
 	return each(func(l logLine) string {
-		var parts string
+		var parts []string
 		for ; len(l.text) > size; l.text = l.text[size:] {
-			parts += render(logLine{l.text[:size], l.at}, false) + "\n"
+			parts = append(parts, render(logLine{l.text[:size], l.at}, false))
 		}
-		return parts + render(l, true)
+		return strings.Join(append(parts, render(l, true)), "\n")
 	})
 }
 

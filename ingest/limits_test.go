@@ -10,11 +10,11 @@ import (
 )
 
 func aliasBomb(leaf string) string {
-	text := "a0: &a0 [" + leaf + "]\n"
+	lines := []string{"a0: &a0 [" + leaf + "]"}
 	for i := 1; i < 12; i++ {
-		text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+		lines = append(lines, fmt.Sprintf("a%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9)))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func TestRecordPastALimitIsRefusedAndTheRestIsRead(t *testing.T) {

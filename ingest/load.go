@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"io"
 	"runtime"
 	"slices"
@@ -80,7 +79,7 @@ func (l *loader) source(ctx context.Context, from *source) error {
 	remaining := from.files
 	_ = l.unpacker.unpack(ctx, from, func(_ place, text io.Reader) error {
 		if len(remaining) == 0 {
-			return errors.New(changed)
+			return io.EOF
 		}
 		if remaining[0].wanted() {
 			l.file(ctx, remaining[0].reading, text)

@@ -13,10 +13,11 @@ func TestPasteAsUsersSaveIt(t *testing.T) {
 	clean := readText(t, paste)
 	same(t, "known and all", []int{len(clean.known()), len(clean.Records)}, []int{12, 14})
 	same(t, "source of an echo", clean.Records[3].Source, schema.SourceAutoscaler)
+	logs := strings.SplitAfterN(paste, "\n", 3)[2]
 	starts := regexp.MustCompile(`(?m)^`)
 	for name, variant := range map[string]string{
 		"CRLF":             strings.ReplaceAll(paste, "\n", "\r\n"),
-		"byte order mark":  "\ufeff" + paste[strings.Index(paste, "I0505"):],
+		"byte order mark":  "\ufeff" + logs,
 		"UTF-16":           utf16(paste),
 		"no final break":   strings.TrimSpace(paste),
 		"blank lines":      strings.ReplaceAll(paste, "\n", "\n\n \n"),
@@ -29,7 +30,7 @@ func TestPasteAsUsersSaveIt(t *testing.T) {
 		"no-break spaces":  strings.ReplaceAll(paste, " ", "\u00a0"),
 		"grep --color":     strings.ReplaceAll(paste, "empty node", "\x1b[01;31m\x1b[Kempty node\x1b[m\x1b[K"),
 		"elisions":         strings.ReplaceAll(paste, "]\n", "]\n...\n"),
-		"after cut JSON":   "{\n  \"kind\": \"Pod\",\n  \"spec\":\n" + paste[strings.Index(paste, "I0505"):],
+		"after cut JSON":   "{\n  \"kind\": \"Pod\",\n  \"spec\":\n" + logs,
 		"after a CSV-like": "timestamp,message\n" + paste,
 	} {
 		same(t, name, readText(t, variant).known(), clean.known())
