@@ -17,6 +17,7 @@ func TestPasteAsUsersSaveIt(t *testing.T) {
 	starts := regexp.MustCompile(`(?m)^`)
 	for name, variant := range map[string]string{
 		"CRLF":             strings.ReplaceAll(paste, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(paste, "\n", "\r"),
 		"byte order mark":  "\ufeff" + logs,
 		"UTF-16":           utf16(paste),
 		"no final break":   strings.TrimSpace(paste),
@@ -72,7 +73,7 @@ var framings = []struct{ name, text, want string }{
 	{"broken YAML", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: \"a\n", "1:rejected"},
 	{"prose with colons", "error: one\nerror: two\n", "1:text 2:text"},
 	{"CSV", "Export\n\n@timestamp,@message\n2026-05-05 10:00:00.000,\"a\nb\"\n,\n2026-05-05 10:00:01.000,c\n", "1:text 4:log 7:log"},
-	{"semicolons", "@timestamp;@message\n2026-05-05 10:00:00.000;a, b\n", "2:log"},
+	{"semicolons", "@TIMESTAMP;@Message\n2026-05-05 10:00:00.000;a, b\n", "2:log"},
 	{"tabs", "@timestamp\t@message\n2026-05-05 10:00:00.000\t\"a\" b=\"c\"\n", "2:log"},
 	{"a line without its header", "Scale-down: removing empty node n1\nso it goes\n", "1:log 2:text"},
 	{"a folded message", "Error updating load balancer with new hosts [a\n  b] [node\n  names limited, total number of nodes: 2], error: {\"a\":\n  1}\nprose", "1:log 5:text"},

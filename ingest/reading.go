@@ -35,8 +35,8 @@ type reading struct {
 	used     clock.Use
 	tallies  Tallies
 	rejected uint64
-	// limits has the first line that is past each limit.
-	limits map[string]uint64
+	// reasons has the first line that was rejected for each.
+	reasons map[string]uint64
 }
 
 // count adds some of the reading's rows to its totals.
@@ -47,19 +47,31 @@ func (r *reading) count(records []schema.Record, rejects []schema.Reject, used c
 	r.tallies.Add(records)
 	r.rejected += uint64(len(rejects))
 	for _, reject := range rejects {
-		if first, met := r.limits[reject.Reason]; frame.PastLimit(reject.Reason) && (!met || reject.Line < first) {
-			if r.limits == nil {
-				r.limits = map[string]uint64{}
+		if first, met := r.reasons[reject.Reason]; !met || reject.Line < first {
+			if r.reasons == nil {
+				r.reasons = map[string]uint64{}
 			}
-			r.limits[reject.Reason] = reject.Line
+			r.reasons[reject.Reason] = reject.Line
 		}
 	}
+}
+
+// firstRejects returns the first reject for each reason that is a limit, or that
+// is not one.
+func (r *reading) firstRejects(pastLimit bool) []schema.Reject {
+	var rejects []schema.Reject
+	for _, reason := range slices.Sorted(maps.Keys(r.reasons)) {
+		if frame.PastLimit(reason) == pastLimit {
+			rejects = append(rejects, schema.Reject{Position: schema.Position{Input: r.id, Line: r.reasons[reason]}, Reason: reason})
+		}
+	}
+	return rejects
 }
 
 // usable reports whether the reading is to be committed. One that gave nothing
 // but a refusal leaves no trace.
 func (r *reading) usable() bool {
-	return r.stored != nil || r.intact && (len(r.tallies) > 0 || len(r.limits) == 0)
+	return r.stored != nil || r.intact && (len(r.tallies) > 0 || len(r.firstRejects(true)) == 0)
 }
 
 func (r *reading) input() schema.Input {
@@ -90,12 +102,12 @@ func (f *file) problems() []string {
 	if !r.intact {
 		return append(reasons, changed)
 	}
-	for _, reason := range slices.Sorted(maps.Keys(r.limits)) {
+	for _, reject := range r.firstRejects(true) {
 		next := "Check that it is the file you meant."
 		if len(r.tallies) > 0 {
 			next = "The rest of the file was read."
 		}
-		reasons = append(reasons, fmt.Sprintf("is refused at line %d: %s. %s", r.limits[reason], reason, next))
+		reasons = append(reasons, fmt.Sprintf("is refused at line %d: %s. %s", reject.Line, reject.Reason, next))
 	}
 	return reasons
 }

@@ -26,6 +26,8 @@ type Held struct {
 	Name string
 	// Known is set if the store already had this reading of the content.
 	Known bool
+	// FirstRejects has the first reject for each reason that is not a refusal.
+	FirstRejects []schema.Reject
 }
 
 // Skipped is a file that was passed over, which is no failure.
@@ -82,7 +84,9 @@ func (r *Result) add(file *file, now time.Time) {
 	case file.reading != nil && file.reading.usable():
 		input := file.reading.input()
 		input.Path, input.ImportedAt = file.path, now
-		r.Inputs = append(r.Inputs, Held{Input: input, Name: file.name, Known: file.reading.stored != nil})
+		r.Inputs = append(r.Inputs, Held{
+			Input: input, Name: file.name, Known: file.reading.stored != nil, FirstRejects: file.reading.firstRejects(false),
+		})
 	case file.skip != nil && file.named:
 		r.Refusals = append(r.Refusals, Refusal{file.name, file.skip.refusal})
 	case file.skip != nil:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"backwake/ingest"
+	"backwake/internal/report/inert"
 	"backwake/parsers/clock"
 )
 
@@ -86,12 +88,31 @@ func (f *importFlags) check(c *cli.Context) (err error) {
 // load imports the command's arguments.
 func (f *importFlags) load(c *cli.Context, sink ingest.Sink) (ingest.Result, error) {
 	f.opts.Stdin = c.App.Reader
+	bar := progressBar{out: c.App.ErrWriter}
 	if file, ok := c.App.ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		bar := progressBar{out: file}
-		defer bar.clear()
 		f.opts.Progress = bar.show
 	}
-	return ingest.Import(c.Context, sink, c.Args().Slice(), f.opts)
+	result, err := ingest.Import(c.Context, sink, c.Args().Slice(), f.opts)
+	bar.clear()
+	var notes []string
+	for _, input := range result.Inputs {
+		for _, reject := range input.FirstRejects {
+			notes = append(notes, fmt.Sprintf("Rejected %s:%d: %s.", input.Name, reject.Line, reject.Reason))
+		}
+	}
+	printNotes(c.App.ErrWriter, notes)
+	return result, err
+}
+
+// printNotes prints the first few lines of a list.
+func printNotes(out io.Writer, notes []string) {
+	const most = 10
+	for _, note := range notes[:min(len(notes), most)] {
+		fmt.Fprintln(out, inert.Line(note))
+	}
+	if len(notes) > most {
+		fmt.Fprintf(out, "And %d more.\n", len(notes)-most)
+	}
 }
 
 // progressBar appears once an import has turned out to be large. A terminal that

@@ -11,15 +11,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"backwake/ingest"
-	"backwake/internal/report/inert"
 	"backwake/internal/report/rows"
 	"backwake/internal/store"
 	"backwake/parsers/clock"
 	"backwake/schema"
 )
-
-// listedSkips bounds the files that are named as passed over.
-const listedSkips = 10
 
 type importOptions struct {
 	store   storeFlags
@@ -100,12 +96,11 @@ func printImportNotes(out io.Writer, result ingest.Result) {
 	if known > 0 {
 		fmt.Fprintf(out, "The store already had %s.\n", english.Plural(known, "file", ""))
 	}
-	for _, skipped := range result.Skipped[:min(len(result.Skipped), listedSkips)] {
-		fmt.Fprintf(out, "Skipped %s: %s.\n", inert.Line(skipped.Path), skipped.Reason)
+	var notes []string
+	for _, skipped := range result.Skipped {
+		notes = append(notes, fmt.Sprintf("Skipped %s: %s.", skipped.Path, skipped.Reason))
 	}
-	if more := len(result.Skipped) - listedSkips; more > 0 {
-		fmt.Fprintf(out, "Skipped %d more.\n", more)
-	}
+	printNotes(out, notes)
 	for _, assumption := range slices.Sorted(maps.Keys(assumptions)) {
 		fmt.Fprintln(out, assumption)
 	}

@@ -32,7 +32,7 @@ func TestImportStatusForget(t *testing.T) {
 			"import -o csv --cluster a --year 2020 --timezone +02:00 " + log + " missing.log", exitFailed,
 			log + `,"[""cluster-autoscaler""]",6,1,1,2020-05-05T08:00:00Z,2020-05-05T08:45:00Z` + "\n", "missing.log does not exist. Check the path.",
 		},
-		{"import --cluster a --year 2021 " + log, exitDone, "2021-05-05T10:00:00Z", "UTC was assumed"},
+		{"import --cluster a --year 2021 " + log, exitDone, "2021-05-05T10:00:00Z", "ca.log:8: the JSON is cut off or malformed.\nThe log has no time zone"},
 		{
 			"status -o csv", exitDone,
 			sources + "a,cluster-autoscaler,6,75,2021-05-05T10:00:00Z,2021-05-05T10:45:00Z,1\na,unrecognized,1,12.5,,,0\n,rejected,1,12.5,,,0\n", "",

@@ -16,21 +16,25 @@ func Clean(source io.Reader) io.Reader {
 
 const (
 	escape = 0x1b
+	// noBreakLead is the first byte of a no-break space.
+	noBreakLead = 0xc2
 	// longestCode bounds a colour code, such as ESC [ 38;2;255;255;255 m.
 	longestCode = 64
 )
 
-// cleaner drops colour codes and turns no-break spaces into spaces.
+var lineBreak, space = []byte("\n"), []byte(" ")
+
+// cleaner drops colour codes, and turns no-break spaces into spaces and lone
+// carriage returns into line breaks.
 type cleaner struct{ transform.NopResetter }
 
 func (cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for read < len(src) {
 		plain := src[read:]
-		if i := bytes.IndexByte(plain, escape); i >= 0 {
-			plain = plain[:i]
-		}
-		if i := bytes.IndexByte(plain, 0xc2); i >= 0 {
-			plain = plain[:i]
+		for _, special := range [...]byte{'\r', escape, noBreakLead} {
+			if i := bytes.IndexByte(plain, special); i >= 0 {
+				plain = plain[:i]
+			}
 		}
 		n := copy(dst[written:], plain)
 		if written, read = written+n, read+n; read == len(src) {
@@ -54,8 +58,10 @@ func cleanup(text []byte) (length int, replacement []byte) {
 	switch {
 	case len(text) == 1:
 		return 0, text
-	case text[0] == 0xc2 && text[1] == 0xa0:
-		return 2, []byte{' '}
+	case text[0] == '\r' && text[1] != '\n' && text[1] != '\r':
+		return 1, lineBreak
+	case text[0] == noBreakLead && text[1] == 0xa0:
+		return 2, space
 	case text[0] != escape || text[1] != '[':
 		return 1, text[:1]
 	}

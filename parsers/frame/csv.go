@@ -39,13 +39,22 @@ func newTable(header string) *table {
 		t.reader.Comma, t.reader.FieldsPerRecord, t.reader.ReuseRecord = separator, -1, true
 		t.reader.TrimLeadingSpace = separator != '\t'
 		for _, column := range t.split(header) {
-			t.columns = append(t.columns, strings.TrimSpace(column))
+			t.columns = append(t.columns, columnName(column))
 		}
 		if slices.ContainsFunc(t.columns, isRecordColumn) && !slices.ContainsFunc(t.columns, isSentence) {
 			return t
 		}
 	}
 	return nil
+}
+
+// columnName undoes a spreadsheet's capitals in the columns of Logs Insights.
+func columnName(cell string) string {
+	name := strings.TrimSpace(cell)
+	if lower := strings.ToLower(name); lower == "@message" || lower == "@timestamp" {
+		return lower
+	}
+	return name
 }
 
 func isRecordColumn(name string) bool { return slices.Contains(recordColumns, strings.ToLower(name)) }

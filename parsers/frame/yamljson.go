@@ -9,7 +9,10 @@ import (
 	"backwake/parsers/jsonval"
 )
 
-const brokenYAML = "the YAML is cut off or malformed"
+const (
+	brokenYAML = "the YAML is cut off or malformed"
+	tabbedYAML = "the YAML is indented with tabs, which it does not allow"
+)
 
 // YAMLToJSON converts a YAML frame, or gives the reason for rejecting it.
 func YAMLToJSON(text string) (converted, reason string) {
@@ -22,6 +25,9 @@ func YAMLToJSON(text string) (converted, reason string) {
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		if strings.Contains(err.Error(), "exceeded max depth") {
 			return "", TooDeep
+		}
+		if strings.Contains(text, "\n\t") {
+			return "", tabbedYAML
 		}
 		return "", brokenYAML
 	}
