@@ -121,8 +121,8 @@ func TestRefusalsNameTheFileAndTheNextStep(t *testing.T) {
 		"empty.log is empty. Check the command that wrote it, then try again.",
 		"missing.log does not exist. Check the path.",
 	})
-	if len(got.Records) < 20_000 {
-		t.Errorf("only %d records came before the cut", len(got.Records))
+	if len(got.Records) < 20_000 || len(got.Rejects) != 1 {
+		t.Errorf("%d records came before the cut, and %d rejects at it", len(got.Records), len(got.Rejects))
 	}
 	if err := read(t, ingest.Options{}, t.TempDir()).Err(); err == nil || !strings.Contains(err.Error(), "holds no text") {
 		t.Errorf("an empty folder gave %v", err)

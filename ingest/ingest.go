@@ -43,8 +43,16 @@ type Options struct {
 // It reads each file twice. A row's key holds a hash of its whole file, and its
 // time depends on the other files, so a quick survey of them all comes first.
 func Import(ctx context.Context, sink Sink, paths []string, options Options) (Result, error) {
-	found := find(paths, options)
-	defer found.close()
+	// Reading a terminal or a pipe cannot be interrupted, only abandoned.
+	finding := make(chan *finder, 1)
+	go func() { finding <- find(paths, options) }()
+	var found *finder
+	select {
+	case found = <-finding:
+		defer found.close()
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
 	if err := surveyAll(ctx, found.sources, options); err != nil {
 		return Result{}, err
 	}

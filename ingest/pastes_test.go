@@ -66,6 +66,8 @@ var framings = []struct{ name, text, want string }{
 	{"YAML among prose", "My pod:\n```yaml\n" + podYAML + "```\nNote: it fails\n", "1:text 2:text 3:object 12:text 13:text"},
 	{"YAML, indented under a word", "example:\n" + indented(podYAML, "    ", "    "), "1:text 2:object"},
 	{"YAML, then a log", podYAML + klogLine("a"), "1:object 10:log"},
+	{"YAML, then an indented log", podYAML + "    " + klogLine("a"), "1:object 10:log"},
+	{"a log line in YAML", podYAML + "status:\n  message: |\n    a: b\n    " + klogLine("a"), "1:object"},
 	{"YAML list", "apiVersion: v1\nitems:\n" + strings.Repeat(indented(podYAML, "- ", "  "), 2) + "kind: List\nmetadata:\n  resourceVersion: \"\"\n", "3:object 12:object"},
 	{"YAML list, kind after", "items:\n  - metadata:\n      name: a\nkind: ReplicaSetList\n", "2:object"},
 	{"YAML list with anchors", "kind: List\nitems:\n- &a\n  apiVersion: v1\n  kind: Pod\n  metadata: {name: a}\n- <<: *a\n  metadata: {name: b}\n", "1:object 1:object"},

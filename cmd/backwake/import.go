@@ -64,18 +64,18 @@ func printInputs(out io.Writer, format rows.Format, inputs []ingest.Held) error 
 	for _, input := range inputs {
 		var sources []schema.Source
 		var records, unrecognized uint64
-		var span clock.Span
+		var starts, ends clock.Span
 		for _, tally := range input.Tallies {
 			if tally.Source == schema.SourceUnrecognized {
 				unrecognized += tally.Records
 				continue
 			}
 			sources, records = append(sources, tally.Source), records+tally.Records
-			span.Add(tally.From)
-			span.Add(tally.To)
+			starts.Add(tally.From)
+			ends.Add(tally.To)
 		}
 		slices.Sort(sources)
-		err := table.Write(input.Name, slices.Compact(sources), records, unrecognized, input.Rejected, schema.When(span.From), schema.When(span.To))
+		err := table.Write(input.Name, slices.Compact(sources), records, unrecognized, input.Rejected, schema.When(starts.From), schema.When(ends.To))
 		if err != nil {
 			return err
 		}

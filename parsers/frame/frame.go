@@ -15,6 +15,8 @@ import (
 // longLineBytes is the length from which a line of JSON is searched for a list.
 const longLineBytes = 1 << 20
 
+const cutLine = "the file is cut short inside this line"
+
 // Kind says what a frame's text is.
 type Kind uint8
 
@@ -108,6 +110,10 @@ func (f *Framer) run() {
 		f.settle()
 		first, ok := f.lineAt(0, longLineBytes)
 		switch {
+		case ok && f.err != nil && !errors.Is(f.err, io.EOF) && f.text()[first.next-1] != '\n':
+			// What is left of a name would pass for another.
+			f.emit(Reject, cutLine)
+			f.advanceLine(first)
 		case ok && f.table == nil && isPlainKlog(first.text):
 			f.endKubectl()
 			f.emit(Text, first.text)

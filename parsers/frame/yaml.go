@@ -51,11 +51,29 @@ type block struct {
 	cut bool
 }
 
+// openScalar follows a value that may go on over the lines below its key. Only
+// there is a log line part of a document.
+type openScalar struct {
+	open  bool
+	depth int
+}
+
+// holds reports whether a line continues the value, and else notes its own.
+func (s *openScalar) holds(text string, depth int) bool {
+	if s.open && depth > s.depth {
+		return true
+	}
+	key, value, _ := strings.Cut(text, ": ")
+	s.depth, s.open = depth, value != "" && (strings.IndexByte(`|>'"`, value[0]) >= 0 || key == "message" || key == "textPayload")
+	return false
+}
+
 // scanBlock measures the mapping, or with item set the sequence item, whose
 // first line is at an offset.
 func (f *Framer) scanBlock(offset, indent int, item bool, limit int) block {
 	found := block{end: offset}
 	inItem, mayList := false, false
+	var scalar openScalar
 	for at := offset; ; {
 		next, ok := f.lineAt(at, limit)
 		if !ok {
@@ -68,7 +86,7 @@ func (f *Framer) scanBlock(offset, indent int, item bool, limit int) block {
 		case isYAMLFiller(text):
 			at = next.next
 			continue
-		case depth < indent || depth == indent && item && inItem:
+		case depth < indent || depth == indent && item && inItem, !scalar.holds(text, depth) && startsRecord(text):
 			return found
 		case item:
 			inItem = true
