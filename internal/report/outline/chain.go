@@ -14,7 +14,7 @@ const (
 	// foldedSteps is how many links a folded chain shows.
 	foldedSteps = 12
 	// citedOrigins is how many origins a step gives before it counts the rest.
-	citedOrigins = 4
+	citedOrigins = 2
 )
 
 // Step is one link of a chain.
@@ -98,7 +98,7 @@ func grounds(link schema.Link) string {
 	return string(link.Basis) + "; " + origins(link.Evidence)
 }
 
-// origins gives "ca.log:41, 45, events.json:7 and 2 more".
+// origins gives "ca.log:41, 45 +2" or "ca.log:41, events.json:7".
 func origins(evidence []schema.Evidence) string {
 	var parts []string
 	previous := ""
@@ -113,7 +113,7 @@ func origins(evidence []schema.Evidence) string {
 	}
 	text := strings.Join(slices.Compact(parts), ", ")
 	if rest := len(evidence) - citedOrigins; rest > 0 {
-		text += fmt.Sprintf(" and %d more", rest)
+		text += fmt.Sprintf(" +%d", rest)
 	}
 	return text
 }

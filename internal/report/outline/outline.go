@@ -72,18 +72,21 @@ func New(report schema.Report, opts Options) Outline {
 
 // ListedTitle heads the incidents that get one line each.
 func (o Outline) ListedTitle() string {
-	return fmt.Sprintf("%d more (--all tells of each)", len(o.Listed))
+	if o.Problems > 0 {
+		return count(len(o.Listed), "more problem") + " (--all tells of each)"
+	}
+	return count(len(o.Listed), "more ordinary action") + " (--all tells of each)"
 }
 
 // Index gives each incident a row.
 func Index(incidents []schema.Incident) schema.Table {
-	index := schema.Table{Columns: []string{"id", "severity", "what", "cause", "when"}}
+	index := schema.Table{Columns: []string{"id", "what", "cause", "when"}}
 	for _, incident := range incidents {
 		cause := fmt.Sprintf("%s (%s)", incident.Cause.Type, incident.Cause.Confidence)
 		if incident.Cause.Confidence == schema.Unknown {
 			cause = string(incident.Cause.Type)
 		}
-		index.Rows = append(index.Rows, []string{incident.ID, string(incident.Severity), Headline(incident), cause, Span(incident.Start, incident.End)})
+		index.Rows = append(index.Rows, []string{incident.ID, Headline(incident), cause, Span(incident.Start, incident.End)})
 	}
 	return index
 }

@@ -49,10 +49,13 @@ func (p *printer) heading(margin, text string) {
 
 // paragraph wraps spans after a prefix, under which later lines hang.
 func (p *printer) paragraph(prefix string, spans ...span) {
-	margin := lipgloss.Width(prefix)
-	for _, line := range wrap(p.prose-margin, spans...) {
-		p.line(prefix + line)
-		prefix = strings.Repeat(" ", margin)
+	p.hang(prefix, strings.Repeat(" ", lipgloss.Width(prefix)), wrap(p.prose-lipgloss.Width(prefix), spans...))
+}
+
+func (p *printer) hang(first, later string, lines []string) {
+	for _, line := range lines {
+		p.line(first + line)
+		first = later
 	}
 }
 

@@ -18,6 +18,7 @@ const nested = indent + indent
 func (p *printer) section(s outline.Section) {
 	p.headline(s)
 	p.paragraph(indent, span{text: s.Summary})
+	p.part()
 	p.paragraph(indent, span{s.Lead, p.strong}, span{text: s.Answer})
 	p.part()
 	for _, note := range s.Notes {
@@ -78,34 +79,44 @@ func (p *printer) chain(s outline.Section) {
 	}
 	for _, episode := range s.Episodes {
 		for i, step := range episode {
-			prefix := fmt.Sprintf("%s%*s %s ", nested, clockWidth, step.Clock, p.faint.Render(rail(i, len(episode))))
-			p.step(prefix, step, s.Whole)
+			first, later := rail(i, len(episode))
+			margin := func(clock, rail string) string {
+				return fmt.Sprintf("%s%*s %s ", nested, clockWidth, clock, p.faint.Render(rail))
+			}
+			p.hang(margin(step.Clock, first), margin("", later), p.step(step, p.prose-lipgloss.Width(margin("", first)), s.Whole))
 		}
 	}
 }
 
-// rail brackets the steps of one episode.
-func rail(step, steps int) string {
+// rail brackets the steps of an episode: it gives a step's first line and its later ones.
+func rail(step, steps int) (first, later string) {
 	switch {
 	case steps == 1:
-		return "─"
+		return "─", " "
 	case step == 0:
-		return "┌"
+		return "┌", "│"
 	case step == steps-1:
-		return "└"
+		return "└", " "
 	}
-	return "├"
+	return "├", "│"
 }
 
-func (p *printer) step(prefix string, step outline.Step, quoted bool) {
-	if !quoted {
-		p.paragraph(prefix, span{text: step.What}, span{"[" + step.Grounds + "]", p.faint})
-		return
+// step gives a step's lines. Quoted evidence is never wrapped or cut.
+func (p *printer) step(step outline.Step, width int, quoted bool) []string {
+	if quoted {
+		lines := wrap(width, span{text: step.What}, span{"[" + string(step.Basis) + "]", p.faint})
+		for _, cited := range step.Evidence {
+			lines = append(lines, indent+p.accent.Render(inert.Line(cited.Origin))+indent+p.faint.Render(inert.Line(cited.Text)))
+		}
+		return lines
 	}
-	p.paragraph(prefix, span{text: step.What}, span{"[" + string(step.Basis) + "]", p.faint})
-	for _, cited := range step.Evidence {
-		p.line(nested + nested + p.accent.Render(inert.Line(cited.Origin)) + indent + p.faint.Render(inert.Line(cited.Text)))
+	what, grounds := span{text: step.What}, span{"[" + step.Grounds + "]", p.faint}
+	// The grounds read best in one piece, so they share a line only if they fit on it.
+	lines := wrap(width, what)
+	if together := wrap(width, what, grounds); len(together) == len(lines) {
+		return together
 	}
+	return append(lines, wrap(width, grounds)...)
 }
 
 func (p *printer) fixes(fixes []schema.Fix) {
