@@ -86,7 +86,11 @@ func (d *document) chain(s outline.Section) {
 		for _, cited := range step.Quotes {
 			quotes = append(quotes, inert.Line(cited.Origin+"  "+cited.Text))
 		}
-		d.item("- ", fmt.Sprintf("**%s** %s (%s)", step.Clock, inline(step.What), inline(step.Grounds)), "text", strings.Join(quotes, "\n"))
+		what := sentence(step.What)
+		if step.Clock != "" {
+			what = "**" + step.Clock + "** " + inline(step.What)
+		}
+		d.item("- ", what+" ("+inline(step.Grounds)+")", "text", strings.Join(quotes, "\n"))
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 // Step is one link of a chain.
 type Step struct {
 	schema.Link
+	// Clock is empty if the link is undated.
 	Clock string
 	// Grounds is the basis and the origins: "stated; ca.log:41, 45".
 	Grounds string
@@ -27,8 +28,8 @@ type Step struct {
 	Quotes []schema.Evidence
 }
 
-// foldChain groups a chain by episode. A long one keeps the episodes that tell
-// most, since the others repeat them.
+// foldChain groups a chain by episode. A long one keeps the part that tells
+// most, since the rest repeats it.
 func foldChain(incident schema.Incident, whole bool) (episodes [][]Step, title string) {
 	chain := incident.Chain
 	title = "How it happened"
@@ -70,25 +71,26 @@ func byEpisode(chain []schema.Link) [][]schema.Link {
 	return groups
 }
 
-// fullest keeps the longest episodes that fit, and the latest among equals.
+// fullest keeps the longest episode, the latest among equals, and as many of
+// its neighbours as fit.
 func fullest(groups [][]schema.Link) [][]schema.Link {
-	ranked := make([]int, len(groups))
-	for i := range ranked {
-		ranked[i] = i
+	from := 0
+	for i, group := range groups {
+		if len(group) >= len(groups[from]) {
+			from = i
+		}
 	}
-	slices.SortFunc(ranked, func(a, b int) int { return cmp.Or(len(groups[b])-len(groups[a]), b-a) })
-	if longest := groups[ranked[0]]; len(longest) > foldedSteps {
-		return [][]schema.Link{longest[:foldedSteps]}
+	to, room := from+1, foldedSteps-len(groups[from])
+	if room < 0 {
+		return [][]schema.Link{groups[from][:foldedSteps]}
 	}
-	fit := 0
-	for room := foldedSteps; fit < len(ranked) && len(groups[ranked[fit]]) <= room; fit++ {
-		room -= len(groups[ranked[fit]])
+	for ; to < len(groups) && len(groups[to]) <= room; to++ {
+		room -= len(groups[to])
 	}
-	var kept [][]schema.Link
-	for _, i := range slices.Sorted(slices.Values(ranked[:fit])) {
-		kept = append(kept, groups[i])
+	for ; from > 0 && len(groups[from-1]) <= room; from-- {
+		room -= len(groups[from-1])
 	}
-	return kept
+	return groups[from:to]
 }
 
 func grounds(link schema.Link) string {

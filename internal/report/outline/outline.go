@@ -45,7 +45,7 @@ type Outline struct {
 
 // New lays out a report: problems first, and otherwise in the order given.
 func New(report schema.Report, opts Options) Outline {
-	problems, ordinary := bySeverity(report.Incidents)
+	problems, ordinary := bySeverity(namingClusters(report.Incidents))
 	o := Outline{
 		Verdict:     verdict(problems, ordinary),
 		Problems:    len(problems),
@@ -100,6 +100,20 @@ func (o Outline) Overview() (schema.Table, bool) {
 		}
 	}
 	return Index(problems), len(problems) > 1
+}
+
+// namingClusters puts each incident's cluster in its title, if there are several.
+func namingClusters(incidents []schema.Incident) []schema.Incident {
+	if !slices.ContainsFunc(incidents, func(i schema.Incident) bool { return i.Cluster != incidents[0].Cluster }) {
+		return incidents
+	}
+	named := slices.Clone(incidents)
+	for i, incident := range named {
+		if incident.Cluster != "" {
+			named[i].Title = incident.Cluster + ": " + Headline(incident)
+		}
+	}
+	return named
 }
 
 func bySeverity(incidents []schema.Incident) (problems, ordinary []schema.Incident) {

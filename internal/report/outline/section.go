@@ -11,8 +11,11 @@ import (
 // storyKind is the answer to "why", whose chain is the whole point.
 const storyKind schema.IncidentKind = "story"
 
-// A table of more than foldedRows keeps its first and last rows.
-const foldedRows = 10
+// A table of more than longestTable rows keeps foldedRows, from its two ends.
+const (
+	longestTable = 16
+	foldedRows   = 10
+)
 
 // Section is one incident, folded for reading.
 type Section struct {
@@ -91,8 +94,7 @@ func causeName(kind schema.CauseType, name string) string {
 }
 
 func foldTable(table schema.Table, whole bool) Table {
-	// A gap takes a line, so folding one row away would gain nothing.
-	if whole || len(table.Rows) <= foldedRows+1 {
+	if whole || len(table.Rows) <= longestTable {
 		return Table{Table: table}
 	}
 	const half = foldedRows / 2

@@ -47,7 +47,7 @@ func span(from, to *time.Time, day string) string {
 func clock(at, before *time.Time) string {
 	switch {
 	case at == nil:
-		return undated
+		return ""
 	case before != nil && sameDay(at.UTC(), before.UTC()):
 		return at.UTC().Format(time.TimeOnly)
 	}

@@ -29,7 +29,7 @@ var shapes = []struct {
 var (
 	// otherShape matches host names, UUIDs, and the names that controllers give
 	// to load balancers.
-	otherShape   = regexp.MustCompile(`\.(?:com|net|org|io|co|dev|ai|cloud|edu|gov|eu|uk|de|cn|internal|local|corp|lan|svc)$|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|^a[0-9a-f]{31}$|^k8s[0-9]?-.+-[0-9a-f]{8,}$`)
+	otherShape   = regexp.MustCompile(`\.(?:com|net|org|io|co|dev|ai|cloud|edu|gov|eu|uk|de|cn|internal|local|corp|lan|svc)$|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-|^a[0-9a-f]{31}$|^k8s[0-9]?-.+-[0-9a-f]{8,}$`)
 	generatedPod = regexp.MustCompile(kube.PodSuffix)
 	ownerSuffix  = regexp.MustCompile(kube.HashSuffix + "|" + kube.ScheduleSuffix)
 )

@@ -67,6 +67,8 @@ func (p *printer) verbatim(margin, text string) {
 	}
 	if strings.Contains(text, "<<") || strings.Contains("\n"+text, "\n---") {
 		margin = ""
+		p.part()
+		defer p.part()
 	}
 	for line := range strings.SplitSeq(text, "\n") {
 		p.line(margin + p.accent.TabWidth(lipgloss.NoTabConversion).Render(line))
