@@ -117,6 +117,17 @@ func TestProblemsLeadAndTheRestAreCounted(t *testing.T) {
 	}
 }
 
+func TestAStoryLeads(t *testing.T) {
+	r := sample(2)
+	story := schema.Incident{Kind: "story", Severity: schema.SeverityInfo, Title: "The life of a pod", Chain: []schema.Link{{What: "It began.", Basis: schema.Stated}}}
+	r.Incidents = append(r.Incidents, story, schema.Incident{Severity: schema.SeverityInfo, Title: "An ordinary step", Summary: "Its summary."})
+	got := render(t, r, report.Options{})
+	if !strings.HasPrefix(got, "INFO  The life of a pod\n") || !strings.Contains(got, "\n    ─ It began.") ||
+		!strings.Contains(got, "PROBLEM") || !strings.Contains(got, "An ordinary step") || strings.Contains(got, "Its summary.") {
+		t.Errorf("want the undated story, the problem, and one line for the rest:\n%s", got)
+	}
+}
+
 // onTerminal renders text to a real terminal of the given width.
 func onTerminal(t *testing.T, r schema.Report, columns uint16) string {
 	t.Helper()

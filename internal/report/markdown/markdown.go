@@ -21,7 +21,9 @@ type document struct {
 // Write renders a report.
 func Write(w io.Writer, o outline.Outline) error {
 	var d document
-	d.add("# " + strings.TrimSuffix(o.Verdict, "."))
+	if !o.Story {
+		d.add("# " + strings.TrimSuffix(o.Verdict, "."))
+	}
 	if overview, several := o.Overview(); several {
 		d.table(outline.Table{Table: overview})
 	}
@@ -51,7 +53,7 @@ func (d *document) add(blocks ...string) {
 }
 
 func (d *document) section(s outline.Section) {
-	d.add(fmt.Sprintf("## %s: %s", strings.ToUpper(string(s.Severity)), inline(s.Headline)), "*"+s.When+"*", sentence(s.Summary))
+	d.add(fmt.Sprintf("## %s: %s", strings.ToUpper(string(s.Severity)), inline(s.Headline)), s.When, sentence(s.Summary))
 	if s.Lead != "" {
 		d.add("**" + s.Lead + "** " + inline(s.Answer))
 	}

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -22,7 +23,7 @@ func read(coverage schema.Coverage) string {
 func sources(sources []schema.SourceCoverage) schema.Table {
 	table := schema.Table{Columns: []string{"source", "records", "time"}}
 	for _, source := range sources {
-		table.Rows = append(table.Rows, []string{string(source.Source), humanize.Comma(int64(source.Records)), DatedSpan(source.From, source.To)})
+		table.Rows = append(table.Rows, []string{string(source.Source), humanize.Comma(int64(source.Records)), cmp.Or(span(source.From, source.To, dateLayout), "undated")})
 	}
 	return table
 }

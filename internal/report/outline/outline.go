@@ -28,8 +28,10 @@ type Options struct {
 // Outline is a report in reading order.
 type Outline struct {
 	// Verdict is the whole report in a sentence.
-	Verdict  string
-	Problems int
+	Verdict string
+	// Story means that the first section answers the user's own question, and
+	// so nothing goes above it.
+	Story    bool
 	Sections []Section
 	// Listed incidents get one line each, and Hidden counts those that get none.
 	Listed []schema.Incident
@@ -43,39 +45,49 @@ type Outline struct {
 	Assumptions []string
 }
 
-// New lays out a report: problems first, and otherwise in the order given.
+// New lays out a report: a story, the problems, and the rest, each in the order given.
 func New(report schema.Report, opts Options) Outline {
-	problems, ordinary := bySeverity(namingClusters(report.Incidents))
+	stories, problems, ordinary := classify(namingClusters(report.Incidents))
 	o := Outline{
-		Verdict:     verdict(problems, ordinary),
-		Problems:    len(problems),
+		Verdict:     verdict(stories, problems, ordinary),
+		Story:       len(stories) > 0,
 		Missing:     report.Missing,
 		Read:        read(report.Coverage),
 		Sources:     sources(report.Coverage.Sources),
 		Assumptions: report.Coverage.Assumptions,
 	}
-	shown := problems
-	if opts.All || len(problems) == 0 {
-		shown = slices.Concat(problems, ordinary)
-		o.Checked = report.Checked
-	} else if len(ordinary) > 0 {
+	shown := slices.Concat(stories, problems, ordinary)
+	told := min(len(shown), toldIncidents)
+	switch {
+	case opts.All:
+		told = len(shown)
+	case o.Story:
+		told = min(told, len(stories)+len(problems))
+	case len(problems) > 0 && len(ordinary) > 0:
+		shown, told = problems, min(told, len(problems))
 		o.Hidden = fmt.Sprintf("Not shown: %s (%s). Add --all to see them.", count(len(ordinary), "ordinary action"), kinds(ordinary))
 	}
-	if !opts.All && len(shown) > toldIncidents {
-		shown, o.Listed = shown[:toldIncidents], shown[toldIncidents:]
+	if opts.All || len(problems) == 0 {
+		o.Checked = report.Checked
 	}
-	for _, incident := range shown {
+	for _, incident := range shown[:told] {
 		o.Sections = append(o.Sections, newSection(incident, opts))
 	}
+	o.Listed = shown[told:]
 	return o
 }
 
 // ListedTitle heads the incidents that get one line each.
 func (o Outline) ListedTitle() string {
-	if o.Problems > 0 {
-		return count(len(o.Listed), "more problem") + " (--all tells of each)"
+	return count(len(o.Listed), "more incident") + " (--all tells of each)"
+}
+
+// Problems gives the sections of the problems that the report leads with.
+func (o Outline) Problems() []Section {
+	if o.Story {
+		return nil
 	}
-	return count(len(o.Listed), "more ordinary action") + " (--all tells of each)"
+	return slices.DeleteFunc(slices.Clone(o.Sections), func(s Section) bool { return s.Severity != schema.SeverityProblem })
 }
 
 // Index gives each incident a row.
@@ -91,13 +103,11 @@ func Index(incidents []schema.Incident) schema.Table {
 	return index
 }
 
-// Overview is an index of the sections, if they are problems and are several.
+// Overview is an index of the leading problems, if there are several.
 func (o Outline) Overview() (schema.Table, bool) {
 	var problems []schema.Incident
-	for _, section := range o.Sections {
-		if section.Severity == schema.SeverityProblem {
-			problems = append(problems, section.Incident)
-		}
+	for _, section := range o.Problems() {
+		problems = append(problems, section.Incident)
 	}
 	return Index(problems), len(problems) > 1
 }
@@ -116,19 +126,24 @@ func namingClusters(incidents []schema.Incident) []schema.Incident {
 	return named
 }
 
-func bySeverity(incidents []schema.Incident) (problems, ordinary []schema.Incident) {
+func classify(incidents []schema.Incident) (stories, problems, ordinary []schema.Incident) {
 	for _, incident := range incidents {
-		if incident.Severity == schema.SeverityProblem {
+		switch {
+		case incident.Kind == storyKind:
+			stories = append(stories, incident)
+		case incident.Severity == schema.SeverityProblem:
 			problems = append(problems, incident)
-		} else {
+		default:
 			ordinary = append(ordinary, incident)
 		}
 	}
-	return problems, ordinary
+	return stories, problems, ordinary
 }
 
-func verdict(problems, ordinary []schema.Incident) string {
+func verdict(stories, problems, ordinary []schema.Incident) string {
 	switch {
+	case len(stories) > 0:
+		return Headline(stories[0])
 	case len(problems) > 0:
 		return count(len(problems), "problem") + " found."
 	case len(ordinary) > 0:

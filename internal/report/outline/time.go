@@ -3,20 +3,15 @@ package outline
 import "time"
 
 const (
-	undated      = "undated"
 	dayLayout    = "Jan 2"
 	dateLayout   = "Jan 2 2006"
 	minuteLayout = "15:04"
 )
 
-// Span gives "May 5 22:42 to May 6 00:30 UTC". Either end may be unknown.
+// Span gives "May 5 22:42 to May 6 00:30 UTC". Either end may be unknown,
+// and without both it is empty.
 func Span(from, to *time.Time) string {
 	return span(from, to, dayLayout)
-}
-
-// DatedSpan is Span with the year.
-func DatedSpan(from, to *time.Time) string {
-	return span(from, to, dateLayout)
 }
 
 func span(from, to *time.Time, day string) string {
@@ -27,7 +22,7 @@ func span(from, to *time.Time, day string) string {
 		to = from
 	}
 	if from == nil {
-		return undated
+		return ""
 	}
 	start, end := from.UTC(), to.UTC()
 	if start.Year() != end.Year() {

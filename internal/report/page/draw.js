@@ -90,7 +90,7 @@ function drawLinks(clusters, lanes, frame, state) {
     .map(({ ends, chosen, basis }) => svg("path", { class: `link ${basis}${chosen ? " chosen" : ""}`, d: curve(...ends) }));
 }
 
-// A curve that stops at the edge of its target, and bows aside where a
+// A curve that stops just short of its target, and bows aside where a
 // straight line would run through other marks.
 function curve(x1, y1, x2, y2) {
   const crossesMarks = Math.abs(x2 - x1) < MARK_SPACING && (y2 < y1 || y2 - y1 > 1.5 * LANE_HEIGHT);

@@ -49,9 +49,10 @@ type view struct {
 // Write renders a report.
 func Write(w io.Writer, o outline.Outline) error {
 	script := layoutScript + drawScript + controlsScript
+	problems := o.Problems()
 	v := view{
 		Outline:  o,
-		Answers:  o.Sections[:min(o.Problems, leadingAnswers)],
+		Answers:  problems[:min(len(problems), leadingAnswers)],
 		Timeline: newTimeline(o),
 		Policy:   fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(styleSheet), hashSource(script)),
 		Style:    template.CSS(styleSheet),

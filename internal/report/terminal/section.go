@@ -47,7 +47,7 @@ func (p *printer) headline(s outline.Section) {
 	left := badge + p.strong.Render(inert.Line(s.Headline))
 	p.part()
 	if room := p.prose - lipgloss.Width(left); room >= gutter+len(s.When) {
-		p.line(left + lipgloss.PlaceHorizontal(room, lipgloss.Right, p.faint.Render(s.When)))
+		p.line(left + lipgloss.PlaceHorizontal(room, lipgloss.Right, render(p.faint, s.When)))
 	} else {
 		p.paragraph(badge, span{s.Headline, p.strong})
 		p.paragraph(strings.Repeat(" ", lipgloss.Width(badge)), span{s.When, p.faint})
@@ -75,17 +75,22 @@ func (p *printer) chain(s outline.Section) {
 	p.heading(indent, s.ChainTitle)
 	clockWidth := 0
 	for _, step := range slices.Concat(s.Episodes...) {
-		clockWidth = max(clockWidth, len(step.Clock))
+		clockWidth = max(clockWidth, len(spaced(step.Clock)))
 	}
 	for _, episode := range s.Episodes {
 		for i, step := range episode {
 			first, later := rail(i, len(episode))
 			margin := func(clock, rail string) string {
-				return fmt.Sprintf("%s%*s %s ", nested, clockWidth, clock, p.faint.Render(rail))
+				return fmt.Sprintf("%s%*s%s ", nested, clockWidth, clock, p.faint.Render(rail))
 			}
-			p.hang(margin(step.Clock, first), margin("", later), p.step(step, p.prose-lipgloss.Width(margin("", first)), s.Whole))
+			p.hang(margin(spaced(step.Clock), first), margin("", later), p.step(step, p.prose-lipgloss.Width(margin("", first)), s.Whole))
 		}
 	}
+}
+
+// spaced parts a clock from the rail. An undated chain has no such column.
+func spaced(clock string) string {
+	return strings.TrimLeft(clock+" ", " ")
 }
 
 // rail brackets the steps of an episode: it gives a step's first line and its later ones.

@@ -40,7 +40,7 @@ func (p *printer) verdict(o outline.Outline) {
 	if overview, several := o.Overview(); several {
 		p.paragraph("", span{o.Verdict, p.problem})
 		p.table(indent, outline.Table{Table: overview})
-	} else if o.Problems == 0 && len(o.Sections) != 1 {
+	} else if !o.Story && len(o.Problems()) == 0 && len(o.Sections) != 1 {
 		p.paragraph("", span{o.Verdict, p.fine})
 	}
 }
