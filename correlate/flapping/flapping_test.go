@@ -86,6 +86,7 @@ func TestDeschedulerIsBlamedOnlyForItsOwnPods(t *testing.T) {
 		{"just before", descheduled + "proven", evicting(0, web, 4)},
 		{"just after, by a fast clock", descheduled + "proven", evicting(2, web, 4)},
 		{"too few", unknown, evicting(0, web, 1)},
+		{"half of them", unknown, evicting(0, web, 2)},
 		{"most of them", descheduled + "likely", evicting(0, web, 3)},
 		{"long before", unknown, evicting(-30, web, 4)},
 		{"after", unknown, evicting(5, web, 4)},

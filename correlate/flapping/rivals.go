@@ -30,8 +30,9 @@ func (in *investigation) ruledOut() []schema.RuledOut {
 		cleared = append(cleared, in.clearBystanders(implicated)...)
 	}
 	if in.verdict.chained() && !implicated[origin.Cause{Type: origin.Buffer}] {
-		for _, victim := range in.victims() {
-			if slices.Contains(in.placeholders(), victim) {
+		victims := in.victims()
+		for _, victim := range in.placeholders() {
+			if slices.Contains(victims, victim) {
 				cleared = append(cleared, schema.RuledOut{Type: origin.Buffer, Name: victim, Why: "These placeholders only replaced the ones that were preempted."})
 			}
 		}

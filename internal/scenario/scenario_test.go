@@ -16,6 +16,7 @@ import (
 	"backwake/ingest"
 	"backwake/internal/analysis"
 	"backwake/internal/scenario"
+	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
@@ -102,11 +103,15 @@ func play(t *testing.T, from uint64, count int, whole bool) ([]trial, schema.Rep
 		storetest.Import(t, store, ingest.Options{Cluster: tr.cluster, Year: spec.Start.Year()}, dir)
 		trials = append(trials, tr)
 	}
-	report, err := analysis.Run(t.Context(), store.Reader(), analysis.Options{Window: queries.Everything, Kinds: []schema.IncidentKind{schema.NodeFlapping}})
+	return trials, flaps(t, store)
+}
+
+func flaps(t testing.TB, from *store.Store) schema.Report {
+	report, err := analysis.Run(t.Context(), from.Reader(), analysis.Options{Window: queries.Everything, Kinds: []schema.IncidentKind{schema.NodeFlapping}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return trials, report
+	return report
 }
 
 // someSources drops at least one source, and keeps one that tells of scale-ups.

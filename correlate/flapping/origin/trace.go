@@ -236,7 +236,7 @@ func settle(shares []share, pods int) Trace {
 	for _, story := range known {
 		explained += story.pods
 	}
-	if explained*2 < total || len(known) == 0 {
+	if explained*2 <= total {
 		return deadEnd(stories)
 	}
 	best := known[0]
