@@ -9,7 +9,9 @@ type Rescale struct {
 	HPA          string `ch:"hpa"`
 	FromSize     *int32 `ch:"from_size"`
 	ToSize       *int32 `ch:"to_size"`
-	Actor        string `ch:"actor"`
+	// Direction is ScaledUp, ScaledDown or empty.
+	Direction string `ch:"direction"`
+	Actor     string `ch:"actor"`
 	// Reason is the HPA's, which may be blank, or nil if no record gives it.
 	Reason *string `ch:"reason"`
 	// PairedByTiming is set when no record says that the HPA scales the

@@ -78,6 +78,8 @@ func (a *autoscaler) judge(write schema.Rescale, steps []step, ownSizes map[int3
 	}
 	r, hasRange := a.rulesAt(write.Time, hasRange)
 	switch {
+	case write.Actor == "" && write.FromSize == nil && write.Direction == schema.ScaledUp && next == 0:
+		// Old releases word a Deployment's creation the same way.
 	case hasRange && size < r.min:
 		in.outOfRange, in.proof = true, fmt.Sprintf("%d is below minReplicas %d", size, r.min)
 	case hasRange && size > r.max:

@@ -17,6 +17,9 @@ const (
 	reasonBelowMin = "Current number of replicas below Spec.MinReplicas"
 )
 
+// eventLifetime is how long Kubernetes keeps an Event by default.
+const eventLifetime = time.Hour
+
 // step is one rescale and what the replay makes of it.
 type step struct {
 	Step
@@ -85,6 +88,9 @@ func (a *autoscaler) unlistedSpans() []schema.Span {
 		if count > listed && incomplete || count == 0 && (turns || isCombined(event)) {
 			spans = append(spans, schema.Span{From: schema.DetailOf[schema.RepeatedEvent](event).First, To: event.Time})
 		}
+	}
+	if len(a.events) > 0 {
+		spans = append(spans, schema.Span{To: a.events[len(a.events)-1].Time.Add(-eventLifetime)})
 	}
 	return spans
 }

@@ -76,7 +76,7 @@ func (t *teller) death(deletion schema.PodDeletion) ([]schema.Link, schema.Cause
 		died.Basis = schema.ByOwner
 		return append(t.requested(rescale), died), cause
 	}
-	return []schema.Link{died}, cause
+	return append(t.behindPreemption([]schema.PodDeletion{deletion}), died), cause
 }
 
 // statefulScaleDown finds the rescale that left a StatefulSet no room for a
@@ -133,7 +133,7 @@ func (t *teller) birth(owner schema.Ref, at time.Time, reach time.Duration) []sc
 		}
 	}
 	if bursts := bursts(losses); len(bursts) == 1 {
-		lost = []schema.Link{deaths(bursts[0])}
+		lost = append(t.behindPreemption(bursts[0]), deaths(bursts[0]))
 	}
 	if len(grew) > 0 && len(losses) > 0 {
 		return nil
@@ -141,9 +141,25 @@ func (t *teller) birth(owner schema.Ref, at time.Time, reach time.Duration) []sc
 	return append(grew, lost...)
 }
 
+// behindPreemption tells where the pods that preempted others came from, if
+// they all have one owner.
+func (t *teller) behindPreemption(burst []schema.PodDeletion) []schema.Link {
+	owners := make([]schema.Ref, len(burst))
+	for i, deletion := range burst {
+		owners[i], _ = kube.OwnerOfPod(schema.ParseRef(KindPod, deletion.Detail))
+	}
+	owner := owners[0]
+	if burst[0].Cause != schema.DeletedByPreemption || owner.Name == "" || len(slices.Compact(owners)) > 1 || t.tracing[owner] {
+		return nil
+	}
+	t.tracing[owner] = true
+	defer delete(t.tracing, owner)
+	return t.birth(owner, burst[0].Time, creationLag)
+}
+
 func grows(rescale schema.Rescale) bool {
-	if rescale.FromSize != nil && rescale.ToSize != nil {
-		return *rescale.ToSize > *rescale.FromSize
+	if rescale.Direction != "" {
+		return rescale.Direction == schema.ScaledUp
 	}
 	return rescale.Reason != nil && strings.HasSuffix(*rescale.Reason, "above target")
 }
@@ -203,10 +219,13 @@ func podList(pods []string) string {
 func deaths(burst []schema.PodDeletion) schema.Link {
 	const citedPods = 5
 	first := burst[0]
-	var pods, nodes []string
+	var pods, nodes, preemptors []string
 	var evidence []schema.Evidence
 	for i, deletion := range burst {
 		pods, nodes = append(pods, podOf(deletion).Key()), append(nodes, deletion.Node)
+		if deletion.Detail != "" {
+			preemptors = append(preemptors, deletion.Detail)
+		}
 		if i < citedPods {
 			evidence = append(evidence, deletion.Evidence...)
 		}
@@ -225,8 +244,8 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 			what += " (" + first.Detail + ")"
 		}
 	case first.Cause == schema.DeletedByPreemption:
-		if lane = schema.LanePreemptions; first.Detail != "" && len(burst) == 1 {
-			what += " for " + first.Detail
+		if lane = schema.LanePreemptions; len(preemptors) > 0 {
+			what += " for " + podList(correlate.Distinct(preemptors))
 		}
 	}
 	return link(first.Time, lane, schema.Stated, evidence, "%s", what)

@@ -20,6 +20,7 @@ type index struct {
 	// that scale-down's incident.
 	scaleDownOf map[victimKey]int
 	replayOf    map[string]int
+	changes     []memberChange
 }
 
 type factKey struct {
@@ -44,6 +45,7 @@ func newIndex(in Input) index {
 	x := index{
 		facts: map[factKey][]schema.Fact{}, arrivals: map[string][]schema.Fact{}, departures: map[string][]schema.PodDeletion{},
 		removals: map[string][]schema.NodeRemoval{}, scaleDownOf: map[victimKey]int{}, replayOf: map[string]int{},
+		changes: memberChanges(in.Incidents),
 	}
 	for _, fact := range in.Facts {
 		key := factKey{fact.Kind, fact.Object.Name}
@@ -98,8 +100,8 @@ func (x index) about(kind schema.FactKind, object schema.Ref) []schema.Fact {
 }
 
 func saysMore(a, b schema.Fact) bool {
-	if (a.Reason == "") != (b.Reason == "") {
-		return a.Reason != ""
+	if (a.Reason+a.Actor == "") != (b.Reason+b.Actor == "") {
+		return a.Reason+a.Actor != ""
 	}
 	return a.Slack < b.Slack
 }

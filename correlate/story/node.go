@@ -12,40 +12,72 @@ import (
 	"backwake/schema/kube"
 )
 
+// taintLead is how long before its removal a node can be tainted for it.
+const taintLead = time.Minute
+
 func (t *teller) tellNode() {
-	node := t.Subject
-	for _, added := range t.about(schema.FactNodeAdded, node) {
-		t.say("It joined at %s.", correlate.Clock(added.Time))
-		links := t.provisioning(added)
-		joined := stated(added, schema.LaneNodes, "Node %s joined the cluster", node.Name)
+	node := t.Subject.Name
+	added, gone := t.lifeOf(node)
+	for _, fact := range added {
+		t.say("It joined at %s.", correlate.Clock(fact.Time))
+		links := t.provisioning(fact)
+		joined := stated(fact, schema.LaneNodes, "Node %s joined the cluster", node)
 		if len(links) > 0 {
 			joined.Basis = schema.ByTiming
 		}
-		t.episode(append(links, joined)...)
-		if ready := firstFrom(t.about(schema.FactNodeReady, node), added.Time); ready != nil {
-			t.episode(stated(*ready, schema.LaneNodes, "It became Ready"))
+		links = append(links, joined)
+		if ready := firstFrom(t.about(schema.FactNodeReady, t.Subject), fact.Time); ready != nil {
+			ready.Time = correlate.Later(ready.Time, fact.Time)
+			links = append(links, stated(*ready, schema.LaneNodes, "It became Ready"))
 		}
+		t.episode(links...)
 	}
-	t.tellArrivals(node.Name)
-	for _, removal := range t.removals[node.Name] {
+	t.tellArrivals(node)
+	for _, removal := range t.removals[node] {
 		t.episode(slices.Concat(t.emptying(removal), t.removal(removal))...)
-		t.cause = schema.Cause{Type: "node-removal", Name: removal.Actor, Confidence: schema.Proven, Explanation: removed(removal).What + "."}
-		t.say("%s at %s.", removed(removal).What, correlate.Clock(removal.Time))
+		t.conclude("node-removal", removal.Actor, removed(removal))
 	}
-	t.tellDeaths(t.departures[node.Name])
-	for _, gone := range t.about(schema.FactNodeGone, node) {
-		t.episode(nodeGone(gone))
-		if len(t.removals[node.Name]) == 0 {
-			t.say("%s at %s.", nodeGone(gone).What, correlate.Clock(gone.Time))
-			if gone.Actor != "" {
-				t.cause = schema.Cause{Type: "node-deleted", Name: gone.Actor, Confidence: schema.Proven, Explanation: nodeGone(gone).What + "."}
-			}
+	t.tellDeaths(t.departures[node])
+	for _, fact := range gone {
+		t.episode(nodeGone(fact))
+		if len(t.removals[node]) == 0 {
+			t.conclude("node-deleted", fact.Actor, nodeGone(fact))
 		}
 	}
-	for _, change := range t.memberChanges(node.Name, time.Time{}, time.Time{}) {
-		t.episode(change)
+	for _, change := range t.changes {
+		if slices.Contains(change.Members, node) {
+			t.episode(t.changed(change, []string{node}))
+		}
 	}
-	t.say("The records show %s leaving it.", correlate.Count(len(t.departures[node.Name]), "pod"))
+	if len(t.removals[node])+len(gone) == 0 {
+		t.say("The records do not show it leaving.")
+		t.cause.Explanation = "there is no removal to explain."
+	}
+}
+
+// conclude makes a node's end the story's answer.
+func (t *teller) conclude(causeType schema.CauseType, actor string, end schema.Link) {
+	t.say("At %s, %s.", correlate.Clock(*cmp.Or(end.Time, &time.Time{})), lowerArticle(end.What))
+	t.cause.Explanation = "the records do not show who removed it."
+	if actor != "" || causeType == "node-removal" {
+		t.cause = schema.Cause{Type: causeType, Name: actor, Confidence: schema.Proven, Explanation: lowerArticle(end.What) + "."}
+	}
+}
+
+// lifeOf gives each time that a node joined and was deleted. Several controllers
+// announce each, and again when they restart, so only a change counts.
+func (t *teller) lifeOf(node string) (added, gone []schema.Fact) {
+	ref := schema.Ref{Name: node}
+	facts := slices.Concat(t.about(schema.FactNodeAdded, ref), t.about(schema.FactNodeGone, ref))
+	slices.SortStableFunc(facts, func(a, b schema.Fact) int { return a.Time.Compare(b.Time) })
+	for _, fact := range slices.CompactFunc(facts, func(a, b schema.Fact) bool { return a.Kind == b.Kind }) {
+		if fact.Kind == schema.FactNodeAdded {
+			added = append(added, fact)
+		} else {
+			gone = append(gone, fact)
+		}
+	}
+	return added, gone
 }
 
 func firstFrom(facts []schema.Fact, from time.Time) *schema.Fact {
@@ -177,27 +209,37 @@ func (t *teller) aftermath(deletion schema.PodDeletion) []schema.Link {
 	return nil
 }
 
-// removal tells of a node falling idle, being removed and leaving its load balancers.
-func (t *teller) removal(removal schema.NodeRemoval) []schema.Link {
-	node := schema.Ref{Name: removal.Node}
+// retirement tells of a node falling idle and being removed.
+func (t *teller) retirement(removal schema.NodeRemoval) []schema.Link {
 	var links []schema.Link
 	if last := t.lastToLeave(removal); len(last) > 0 {
-		idle := link(last[len(last)-1].Time, schema.LaneNodes, schema.ByTiming, removal.Evidence, "No pod is seen to come to or leave %s after this", node.Name)
+		idle := link(last[len(last)-1].Time, schema.LaneNodes, schema.ByTiming, removal.Evidence, "No pod is seen to come to or leave %s after this", removal.Node)
 		if removal.Mode == schema.RemovalEmpty {
-			idle.What = fmt.Sprintf("That left node %s empty", node.Name)
+			idle.What = fmt.Sprintf("That left node %s empty", removal.Node)
 		}
 		links = append(links, idle)
 	}
-	for _, unneeded := range slices.Backward(t.about(schema.FactNodeUnneeded, node)) {
+	for _, unneeded := range slices.Backward(t.about(schema.FactNodeUnneeded, schema.Ref{Name: removal.Node})) {
 		if near(unneeded.Time, unneeded.Slack, removal.Time, Aftermath) {
-			links = append(links, stated(unneeded, schema.LaneNodes, "The autoscaler found %s unneeded", node.Name))
+			links = append(links, stated(unneeded, schema.LaneNodes, "The autoscaler found %s unneeded", removal.Node))
 			break
 		}
 	}
-	after := t.memberChanges(node.Name, removal.Time.Add(-time.Minute), removal.Time.Add(Prelude))
-	if gone := firstFrom(t.about(schema.FactNodeGone, node), removal.Time); gone != nil && gone.Time.Sub(removal.Time) < Prelude {
-		after = append(after, nodeGone(*gone))
+	return append(links, removed(removal))
+}
+
+// removal goes on to the node leaving its load balancers and the cluster.
+func (t *teller) removal(removal schema.NodeRemoval) []schema.Link {
+	var after []schema.Link
+	for _, change := range t.changes {
+		if change.follows(removal) {
+			after = append(after, t.changed(change, []string{removal.Node}))
+		}
+	}
+	_, gone := t.lifeOf(removal.Node)
+	if fact := firstFrom(gone, removal.Time); fact != nil && fact.Time.Sub(removal.Time) < Prelude {
+		after = append(after, nodeGone(*fact))
 	}
 	slices.SortStableFunc(after, correlate.CompareLinks)
-	return slices.Concat(links, []schema.Link{removed(removal)}, after)
+	return append(t.retirement(removal), after...)
 }

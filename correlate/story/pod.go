@@ -25,18 +25,25 @@ func (t *teller) tellPod() {
 		waiting = append(waiting, stated(pending[0], schema.LanePods, "%s", strings.TrimSuffix("It fitted on no node: "+firstSentence(pending[0].Reason), ": ")))
 	}
 	t.episode(append(waiting, t.scaleUpsFor(func(name schema.Ref) bool { return name.Name == pod.Name })...)...)
-	for _, deletion := range t.Deletions {
-		if deletion.Cause == schema.DeletedByPreemption && deletion.Detail == pod.Key() {
-			t.episode(deaths([]schema.PodDeletion{deletion}))
-		}
-	}
+	t.tellPreempted(func(preemptor schema.Ref) bool { return preemptor.Key() == pod.Key() })
 	for _, scheduled := range t.about(schema.FactPodScheduled, pod) {
 		t.episode(stated(scheduled, schema.LanePods, "The scheduler placed it on %s", scheduled.Node))
 	}
 	for _, restart := range t.about(schema.FactContainerRestart, pod) {
 		t.episode(restarted(restart))
 	}
+	t.tellReadiness()
 	t.tellEnd()
+}
+
+// tellPreempted tells of the pods that had to make room for the subject's.
+func (t *teller) tellPreempted(own func(preemptor schema.Ref) bool) {
+	victims := slices.DeleteFunc(slices.Clone(t.Deletions), func(deletion schema.PodDeletion) bool {
+		return deletion.Cause != schema.DeletedByPreemption || !own(schema.ParseRef(KindPod, deletion.Detail))
+	})
+	for _, burst := range bursts(victims) {
+		t.episode(deaths(burst))
+	}
 }
 
 func (t *teller) tellCreation(created schema.Fact) {

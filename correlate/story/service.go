@@ -1,51 +1,77 @@
 package story
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"backwake/correlate"
-	"backwake/correlate/state"
+	"backwake/correlate/membership"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
 
-// tellWrites tells of the subject being created, edited and deleted.
-func (t *teller) tellWrites() {
-	for _, life := range state.Build[kube.Workload](t.Objects) {
-		created := false
-		for _, v := range life.Versions {
-			write, evidence := v.Sighting, []schema.Evidence{v.Evidence()}
-			name := life.Ref.Kind + " " + life.Ref.Key()
-			switch born := v.Object.Meta.CreationTimestamp; {
-			case write.Subresource != "":
-			case write.Change == schema.ChangeCreate:
-				t.episode(link(v.Time, "", schema.Stated, evidence, "%s created %s", write.Actor, name))
-				created = true
-			case write.Change == schema.ChangeDelete:
-				t.episode(link(v.Time, "", schema.Stated, evidence, "%s deleted %s", write.Actor, name))
-			case !created && !born.IsZero():
-				t.episode(link(born, "", schema.Stated, evidence, "%s was created", name))
-				created = true
-			}
-			if edited := write.Change == schema.ChangeUpdate || write.Change == schema.ChangePatch; edited && write.Subresource == "" && !isControlPlane(write.Actor) {
-				t.episode(link(v.Time, "", schema.Stated, evidence, "%s edited %s", write.Actor, name))
-			}
+// memberChange is one change of one load balancer.
+type memberChange struct {
+	membership.Change
+	// balancer is its Service, or else its own name, and incident the place of
+	// the incident that tells of it.
+	balancer string
+	incident int
+}
+
+func memberChanges(incidents []schema.Incident) []memberChange {
+	var changes []memberChange
+	for i, incident := range incidents {
+		details, _ := incident.Details.(membership.Details)
+		for _, change := range details.Changes {
+			changes = append(changes, memberChange{change, *cmp.Or(details.Service, &incident.Subject), i})
 		}
 	}
+	return changes
 }
 
-func isControlPlane(account string) bool {
-	return strings.HasPrefix(account, "system:serviceaccount:kube-system:") || strings.HasPrefix(account, "system:kube-")
+// changed tells of a change, and of the members that matter to the story.
+func (t *teller) changed(change memberChange, members []string) schema.Link {
+	t.usedIncidents[change.incident] = true
+	words := map[schema.LBAction]string{schema.LBAdd: "%s added %s to", schema.LBRemove: "%s removed %s from", schema.LBSet: "%s set %s as the members of"}
+	what := fmt.Sprintf(words[change.Action], cmp.Or(change.Actor.Name, string(change.Actor.Type)), cmp.Or(correlate.List(members), "none"))
+	what += " the load balancer of " + change.balancer
+	if change.Reason != "" {
+		what += ": " + change.Reason
+	}
+	return schema.Link{Time: change.Time, What: what, Basis: schema.Stated, Evidence: change.Evidence, Lane: schema.LaneMembers}
 }
 
-// tellService retells the episodes of the Service's load balancer and health
-// check, and follows each removal of a node back to its cause.
+// follows reports whether a controller took a node out of a load balancer
+// because of its removal, which begins with a taint.
+func (c memberChange) follows(removal schema.NodeRemoval) bool {
+	automatic := c.Actor.Type != schema.CallerUser && c.Actor.Type != schema.CallerTerraform
+	return automatic && c.Action == schema.LBRemove && c.Time != nil && slices.Contains(c.Members, removal.Node) &&
+		near(removal.Time.Add(-taintLead), removal.Slack, *c.Time, Prelude)
+}
+
+// tellService tells of each change of the Service's load balancer, and follows
+// a node's removal back to its cause.
 func (t *teller) tellService() {
 	t.tellWrites()
+	for _, change := range t.changes {
+		if change.balancer != t.Subject.Key() {
+			continue
+		}
+		var links []schema.Link
+		for _, member := range change.Members {
+			for _, removal := range t.removals[member] {
+				if change.follows(removal) {
+					links = slices.Concat(links, t.emptying(removal), t.retirement(removal))
+				}
+			}
+		}
+		t.episode(append(links, t.changed(change, change.Members))...)
+	}
 	for i, incident := range t.Incidents {
-		if !t.ofService(incident) {
+		isCheck := incident.Kind == schema.HealthCheck && incident.Subject == t.Subject.Key()
+		details, _ := incident.Details.(membership.Details)
+		if !isCheck && *cmp.Or(details.Service, new("")) != t.Subject.Key() {
 			continue
 		}
 		t.usedIncidents[i] = true
@@ -53,46 +79,8 @@ func (t *teller) tellService() {
 		if t.cause.Type == schema.CauseUnknown {
 			t.cause = incident.Cause
 		}
-		for start, end := 0, 0; start < len(incident.Chain); start = end {
-			for end < len(incident.Chain) && incident.Chain[end].Episode == incident.Chain[start].Episode {
-				end++
-			}
-			t.episode(append(t.behind(incident.Chain[start:end]), incident.Chain[start:end]...)...)
+		if isCheck {
+			t.episode(incident.Chain...)
 		}
 	}
-}
-
-// behind tells what emptied the nodes whose removal an episode follows from.
-func (t *teller) behind(episode []schema.Link) []schema.Link {
-	var links []schema.Link
-	for _, step := range episode {
-		for _, word := range words(step.What) {
-			for _, removal := range t.removals[word] {
-				if step.Time != nil && near(removal.Time.Add(-time.Minute), removal.Slack, *step.Time, Prelude) {
-					links = slices.Concat(links, t.emptying(removal), []schema.Link{removed(removal)})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(links, correlate.CompareLinks)
-	return links
-}
-
-func (t *teller) ofService(incident schema.Incident) bool {
-	return (incident.Kind == schema.LBMembership || incident.Kind == schema.HealthCheck) && incident.Subject == t.Subject.Key()
-}
-
-// memberChanges tells of a node joining and leaving load balancers between two
-// times, or at any time if they are zero.
-func (t *teller) memberChanges(node string, from, to time.Time) []schema.Link {
-	var links []schema.Link
-	for i, incident := range t.Incidents {
-		for _, step := range incident.Chain {
-			inSpan := to.IsZero() || step.Time != nil && !step.Time.Before(from) && !step.Time.After(to)
-			if incident.Kind == schema.LBMembership && step.Lane == schema.LaneMembers && inSpan && slices.Contains(words(step.What), node) {
-				t.usedIncidents[i], links = true, append(links, step)
-			}
-		}
-	}
-	return links
 }

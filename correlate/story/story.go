@@ -85,6 +85,8 @@ type teller struct {
 	owned    *regexp.Regexp
 	episodes [][]schema.Link
 	told     map[string]bool
+	// tracing holds the owners whose pods' births are being followed back.
+	tracing map[schema.Ref]bool
 	// used marks the scale-downs and incidents that the story draws on.
 	usedScaleDowns, usedIncidents map[int]bool
 
@@ -97,7 +99,8 @@ type teller struct {
 // Tell composes the subject's story.
 func Tell(in Input) Story {
 	t := &teller{
-		Input: in, index: newIndex(in), told: map[string]bool{}, usedScaleDowns: map[int]bool{}, usedIncidents: map[int]bool{},
+		Input: in, index: newIndex(in), told: map[string]bool{}, tracing: map[schema.Ref]bool{},
+		usedScaleDowns: map[int]bool{}, usedIncidents: map[int]bool{},
 		cause: schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown, Explanation: "the records show no turn that has a cause."},
 	}
 	switch in.Subject.Kind {
@@ -114,7 +117,7 @@ func Tell(in Input) Story {
 	}
 	story := Story{Incident: t.incident(), WaitedInVain: t.waitedInVain}
 	for i, incident := range in.Incidents {
-		if t.usedIncidents[i] || incident.Kind != schema.ReplicaScaleDown && t.namedBy(incident) {
+		if t.usedIncidents[i] || t.namedBy(incident) {
 			story.Touched = append(story.Touched, incident)
 		}
 	}
@@ -163,23 +166,21 @@ func (t *teller) say(format string, args ...any) {
 	t.summary = append(t.summary, fmt.Sprintf(format, args...))
 }
 
-// namedBy reports whether an incident names the subject or one of its pods.
+// namedBy reports whether an incident about nodes names the subject or one of
+// its pods. Any other is touched only by being drawn on.
 func (t *teller) namedBy(incident schema.Incident) bool {
-	texts := []string{incident.Cause.Name}
-	if about := map[schema.IncidentKind]string{schema.HPAScaling: hpa.Kind, schema.LBMembership: KindService, schema.HealthCheck: KindService}; about[incident.Kind] != "" {
-		if about[incident.Kind] == t.Subject.Kind && incident.Subject == t.Subject.Key() {
-			return true
-		}
-		if t.Subject.Kind != KindNode && t.Subject.Kind != KindPod {
-			return false
-		}
-	} else if t.Subject.Kind == KindService || t.Subject.Kind == hpa.Kind && t.owned == nil {
+	aboutNodes := slices.Contains([]schema.IncidentKind{schema.NodeFlapping, schema.ScaleUpFailed, schema.ScaleDownBlocked, schema.EvictionLoop}, incident.Kind)
+	if !aboutNodes || t.Subject.Kind == KindService {
 		return false
 	}
+	texts := []string{incident.Subject, incident.Cause.Name}
 	for _, link := range incident.Chain {
 		texts = append(texts, link.What)
+		for _, cited := range link.Evidence {
+			texts = append(texts, cited.Text)
+		}
 	}
-	return slices.ContainsFunc(words(append(texts, incident.Subject)...), t.isOwnName)
+	return slices.ContainsFunc(words(texts...), t.isOwnName)
 }
 
 // isOwnName takes a bare name only where it cannot be a plain word.
@@ -188,15 +189,15 @@ func (t *teller) isOwnName(word string) bool {
 	if named.Namespace != "" && t.Subject.Namespace != "" && named.Namespace != t.Subject.Namespace {
 		return false
 	}
-	if t.owned != nil {
-		return named.Namespace != "" && named.Name == t.Subject.Name || t.owned.MatchString(named.Name)
+	if t.Subject.Kind == KindPod || t.Subject.Kind == KindNode {
+		return named.Name == t.Subject.Name
 	}
-	return named.Name == t.Subject.Name
+	return named.Namespace != "" && named.Name == t.Subject.Name || t.owned != nil && t.owned.MatchString(named.Name)
 }
 
 // words splits texts into what can be names.
 func words(texts ...string) []string {
-	all := strings.FieldsFunc(strings.Join(texts, " "), func(r rune) bool { return strings.ContainsRune(" ,;:()[]\"'", r) })
+	all := strings.FieldsFunc(strings.Join(texts, " "), func(r rune) bool { return strings.ContainsRune(" ,;:=()[]{}\"'", r) })
 	for i, word := range all {
 		all[i] = strings.TrimSuffix(word, ".")
 	}

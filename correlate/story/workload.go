@@ -36,6 +36,7 @@ func (t *teller) tellWorkload(workload schema.Ref) {
 	}
 	deletions := slices.DeleteFunc(slices.Clone(t.Deletions), func(d schema.PodDeletion) bool { return !isOwn(d.Namespace, d.Pod) })
 	t.tellDeaths(deletions)
+	t.tellPreempted(func(preemptor schema.Ref) bool { return isOwn(preemptor.Namespace, preemptor.Name) })
 	for _, scaleUp := range t.scaleUpsFor(func(pod schema.Ref) bool { return t.owned.MatchString(pod.Name) }) {
 		t.episode(scaleUp)
 	}

@@ -20,8 +20,10 @@ func hpaAnalyzer() analyzer {
 		facts:   []schema.FactKind{schema.FactHPARescale, schema.FactHPAFailure},
 		objects: []string{hpa.Kind},
 		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
-			rescales, err := queries.Actions[schema.Rescale](ctx, reader, "rescales", scope.Widen(hpa.Lookback, 0))
-			if err != nil {
+			var rescales []schema.Rescale
+			earlier := scope
+			earlier.Window = scope.Widen(hpa.Lookback, 0)
+			if err := addRescales(ctx, reader, earlier, &rescales); err != nil {
 				return correlate.Findings{}, err
 			}
 			in, err := loadHPAs(ctx, reader, scope.Window, nil, rescales)

@@ -46,9 +46,7 @@ func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (i
 	group.Go(func() error {
 		return addActions(ctx, reader, scope, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
 	})
-	group.Go(func() error {
-		return addActions(ctx, reader, scope, "rescales", &in.Rescales, schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled)
-	})
+	group.Go(func() error { return addRescales(ctx, reader, scope, &in.Rescales) })
 	group.Go(func() error {
 		return addActions(ctx, reader, scope, "pod_deletions", &in.Deletions, schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption)
 	})
@@ -60,6 +58,10 @@ func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (i
 	}
 	err = group.Wait()
 	return in, err
+}
+
+func addRescales(ctx context.Context, reader *queries.Reader, scope scope, into *[]schema.Rescale) error {
+	return addActions(ctx, reader, scope, "rescales", into, schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled)
 }
 
 // explainScaleDowns reads the pods of each batch of scale-downs, and replays them.

@@ -18,6 +18,10 @@ import (
 
 // Why tells one object's story, followed by the incidents that it touches.
 func Why(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) (schema.Report, error) {
+	reader, err := reader.Snapshot(ctx)
+	if err != nil {
+		return schema.Report{}, err
+	}
 	place, err := locate(ctx, reader, window, subject)
 	if err != nil {
 		return schema.Report{}, err
@@ -32,10 +36,17 @@ func Why(ctx context.Context, reader *queries.Reader, window queries.Window, sub
 	if held, err = loadStory(ctx, reader, place.window, &in); err != nil {
 		return schema.Report{}, err
 	}
+	if subject.Kind == story.KindService {
+		if in.Incidents, err = analyzeOnly(ctx, reader, held.scope, []schema.IncidentKind{schema.LBMembership, schema.HealthCheck}); err != nil {
+			return schema.Report{}, err
+		}
+	}
 	// A first telling shows which of the other correlators have a part.
-	if in.Incidents, err = incidentsBehind(ctx, reader, held, in, story.Tell(in)); err != nil {
+	behind, err := incidentsBehind(ctx, reader, held, in, story.Tell(in))
+	if err != nil {
 		return schema.Report{}, err
 	}
+	in.Incidents = append(in.Incidents, behind...)
 	told := story.Tell(in)
 	if place.birth != nil {
 		told.Incident.Notes = append(told.Incident.Notes, fmt.Sprintf("Its records begin at %s UTC, and only the turns from %s on are all told. Use --since and --until for others.",
@@ -89,7 +100,7 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	group.Go(func() error {
 		return addActions(ctx, reader, held.scope, "node_removals", &in.Removals, schema.FactNodeRemoval)
 	})
-	if subject := in.Subject; subject.Kind != story.KindPod && subject.Kind != story.KindNode {
+	if subject := in.Subject; subject.Kind != story.KindNode {
 		group.Go(func() error {
 			objects, err := reader.Objects(ctx, window, queries.ObjectFilter{Kinds: []string{subject.Kind}, Namespaces: []string{subject.Namespace}, Names: []string{subject.Name}})
 			in.Objects = append(in.Objects, objects...)
@@ -134,7 +145,7 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 		return err
 	})
 	hasHPAs := held.hasFacts(schema.FactHPARescale, schema.FactHPAFailure) || held.hasObjects(hpa.Kind)
-	if hasHPAs && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode}, in.Subject.Kind)) {
+	if hasHPAs && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode, story.KindService}, in.Subject.Kind)) {
 		group.Go(func() error {
 			var namespaces []string
 			if in.Subject.Namespace != "" && in.Subject.Kind != story.KindService {
@@ -170,27 +181,19 @@ func analyzeOnly(ctx context.Context, reader *queries.Reader, scope scope, kinds
 	return scope.Earlier, nil
 }
 
+// kindsBehind lists the incidents about nodes that a story can be part of.
 func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
+	isNode, isPod := subject.Kind == story.KindNode, subject.Kind == story.KindPod
 	var kinds []schema.IncidentKind
-	if told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals) {
-		kinds = append(kinds, schema.NodeFlapping)
-	}
-	if told.WaitedInVain {
-		kinds = append(kinds, schema.ScaleUpFailed)
-	}
-	if told.Has(schema.LaneRemovals) || subject.Kind == story.KindNode || subject.Kind == story.KindService {
-		kinds = append(kinds, schema.LBMembership)
-	}
-	switch subject.Kind {
-	case story.KindService:
-		kinds = append(kinds, schema.HealthCheck)
-	case story.KindNode, story.KindPod:
-		if !told.Has(schema.LaneRemovals) {
-			kinds = append(kinds, schema.ScaleDownBlocked)
-		}
-	default:
-		if told.Has(schema.LaneEvictions) {
-			kinds = append(kinds, schema.EvictionLoop)
+	for kind, possible := range map[schema.IncidentKind]bool{
+		schema.NodeFlapping:     told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals),
+		schema.ScaleUpFailed:    told.WaitedInVain,
+		schema.LBMembership:     told.Has(schema.LaneRemovals) || isNode,
+		schema.ScaleDownBlocked: (isNode || isPod) && !told.Has(schema.LaneRemovals),
+		schema.EvictionLoop:     !isNode && !isPod && told.Has(schema.LaneEvictions),
+	} {
+		if possible && subject.Kind != story.KindService {
+			kinds = append(kinds, kind)
 		}
 	}
 	return kinds

@@ -5,6 +5,7 @@
 --   from_size, to_size        NULL where no record gives them, as in an audit log without bodies
 --   actor                     horizontal-pod-autoscaler, or the account that wrote the size
 --   reason                    the HPA's own words, which can be empty
+--   direction                 up or down
 --   paired_by_timing          no record names the HPA's target: this workload took the same size at the same time
 --   events_only               only Events tell of it; they drop repeats, so its neighbours may be missing
 --
@@ -13,7 +14,7 @@
 WITH sightings AS (
     SELECT cluster, time, slack, if(namespace = '', related_namespace, namespace) AS space,
            transform(kind, ['hpa-rescale', 'hpa-target', 'excess-pods', 'replicaset-scaled'], ['hpa', 'target', 'witness', 'set'], reason) AS role,
-           if(kind LIKE 'hpa-%', name, '') AS scaler, if(kind = 'replicaset-scaled', name, '') AS replica_set,
+           if(kind LIKE 'hpa-%', name, '') AS scaler, if(kind = 'replicaset-scaled', name, '') AS replica_set, if(kind = 'replicaset-scaled', reason, '') AS heading,
            multiIf(kind NOT IN ('replicas-set', 'excess-pods'), (related_name, toString(related_kind)),
                    kind = 'excess-pods' AND match(name, '-[bcdfghjklmnpqrstvwxz2456789]{6,10}$'), (replaceRegexpOne(name, '-[^-]*$', ''), 'Deployment'),
                    (name, toString(object_kind))) AS named,
@@ -38,19 +39,22 @@ placed AS (
     QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby
 ),
 targeted AS (
-    SELECT * EXCEPT named, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target
+    SELECT * EXCEPT named, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target,
+           if(role = 'hpa' AND minIf(scaler, scaler != '') OVER by_target = max(scaler) OVER by_target AND named.1 != '', max(scaler) OVER by_target, scaler) AS autoscaler
     FROM placed
-    WINDOW by_hpa AS (PARTITION BY cluster, home, scaler)
+    WINDOW by_hpa AS (PARTITION BY cluster, home, scaler), by_target AS (PARTITION BY cluster, home, named)
     QUALIFY role != 'target'
 ),
 -- A write whose body was not logged takes the size of a sighting beside it.
 sized AS (
-    SELECT *, multiIf(stated_size IS NOT NULL, stated_size,
+    SELECT * EXCEPT (presumed, before, after, stated_size),
+           multiIf(stated_size IS NOT NULL, stated_size,
                       after.2 IS NOT NULL AND after.1 <= time + INTERVAL 2 SECOND, after.2,
                       before.1 >= time, before.2, NULL) AS size
     FROM (
-        SELECT *, anyLastIf((time + toIntervalNanosecond(slack), stated_size), stated_size IS NOT NULL) OVER (PARTITION BY cluster, home, target.1 ORDER BY time, stated_size) AS before,
-               anyLastIf((time, stated_size), stated_size IS NOT NULL) OVER (PARTITION BY cluster, home, target.1 ORDER BY time DESC, stated_size) AS after
+        SELECT *, if(target.1 = '', scaler, target.1) AS presumed,
+               anyLastIf((time + toIntervalNanosecond(slack), stated_size), stated_size IS NOT NULL) OVER (PARTITION BY cluster, home, presumed ORDER BY time, stated_size) AS before,
+               anyLastIf((time, stated_size), stated_size IS NOT NULL) OVER (PARTITION BY cluster, home, presumed ORDER BY time DESC, stated_size) AS after
         FROM targeted
     )
 ),
@@ -84,10 +88,10 @@ resolved AS (
     WINDOW by_hpa AS (PARTITION BY cluster, home, scaler)
 ),
 changes AS (
-    SELECT cluster, home, identity, size, max(subject) AS scaled, max(scaler) AS hpa_name,
+    SELECT cluster, home, identity, size, max(subject) AS scaled, argMax(autoscaler, (scaler, autoscaler)) AS hpa_name,
            (minIf((pasted, slack, time), role != 'witness') AS best).3 AS at, best.2 AS width, best.1 AS only_pasted,
            argMin(old_size, (old_size IS NULL, role != 'hpa', old_size)) AS stated_from,
-           argMin(writer, (writer = '', role != 'hpa', role != 'changed', format != 'audit', time, writer)) AS who, max(words) AS hpa_words,
+           argMin(writer, (writer = '', role != 'hpa', role != 'changed', format != 'audit', time, writer)) AS who, max(words) AS hpa_words, max(heading) AS set_heading,
            groupUniqArray(role) AS roles, minIf(format IN ('event', 'object'), role != 'witness') AS events_only, max(format = 'audit' AND role != 'set') AS in_audit,
            maxIf(target.1 = '' AND subject.1 != '', role = 'hpa') AND minIf(target.1 = '', role = 'hpa') AS paired_by_timing,
            CAST(groupArraySortedIf(8)((role = 'set', cite), role != 'witness').2, 'Array(Tuple(origin String, text String))') AS cited
@@ -106,6 +110,7 @@ changes AS (
 SELECT cluster, at AS time, width AS slack, nullIf(home, '') AS namespace, nullIf(scaled.1, '') AS workload, nullIf(hpa_name, '') AS hpa,
        coalesce(stated_from, if(in_audit AND previous.2, previous.1, NULL)) AS from_size, size AS to_size,
        nullIf(who, '') AS actor, hpa_words AS reason, nullIf(scaled.2, '') AS workload_kind,
+       multiIf(size > from_size, 'up', size < from_size, 'down', nullIf(set_heading, '')) AS direction,
        CAST(paired_by_timing, 'Bool') AS paired_by_timing, CAST(events_only, 'Bool') AS events_only, cited
 FROM (
     SELECT *, lagInFrame((size, in_audit, at)) OVER (PARTITION BY cluster, home, identity ORDER BY at, size) AS previous

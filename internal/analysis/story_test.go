@@ -1,0 +1,147 @@
+package analysis_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"backwake/correlate/story"
+	"backwake/internal/analysis"
+	"backwake/internal/store"
+	"backwake/internal/storetest"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+func askWhy(t *testing.T, from *store.Store, object string) (schema.Report, error) {
+	t.Helper()
+	subject, err := story.ParseSubject(object)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return analysis.Why(t.Context(), from.Reader(), queries.Everything, subject)
+}
+
+// storyOf gives a story's turns, and the kinds of the incidents that follow it.
+func storyOf(t *testing.T, from *store.Store, object string) (turns []string, touched string) {
+	t.Helper()
+	report, err := askWhy(t, from, object)
+	if err != nil || report.Incidents[0].Kind != story.Kind {
+		t.Fatalf("%s: %v %+v", object, err, report.Incidents)
+	}
+	for _, link := range report.Incidents[0].Chain {
+		turns = append(turns, fmt.Sprintf("%s [%s]", link.What, link.Basis))
+		if len(link.Evidence) == 0 {
+			t.Errorf("%s: nothing is cited for %q", object, link.What)
+		}
+	}
+	var kinds []string
+	for _, incident := range report.Incidents[1:] {
+		kinds = append(kinds, string(incident.Kind))
+	}
+	slices.Sort(kinds)
+	return turns, strings.Join(slices.Compact(kinds), " ")
+}
+
+// fallingLoad has an HPA take the only pod off node-2, which is then removed.
+func fallingLoad(s *script) {
+	s.add("%s", s.hpa("web", `"maxReplicas":9`))
+	s.call(0, byReplicaSet, "create pods/web-8cf9fb866-bbbbb", "", s.pod("web-8cf9fb866-bbbbb", "b", "node-1", 0))
+	s.call(3000, byReplicaSet, "create pods/web-8cf9fb866-ccccc", "", s.pod("web-8cf9fb866-ccccc", "c", "node-2", 3000))
+	s.log(3100, "Updating backends for load balancer shop/front with 2 nodes: [node-1 node-2]")
+	s.proposed(3600, 1)
+	s.rescaled(3600.1, 2, 1, below)
+	s.call(3600.2, byDeployment, "update replicasets/web-8cf9fb866", "", `{"spec":{"replicas":1},"status":{"replicas":2}}`)
+	s.call(3600.3, byReplicaSet, "delete pods/web-8cf9fb866-ccccc", "", s.pod("web-8cf9fb866-ccccc", "c", "node-2", 3000))
+	s.log(3640, "node-2 is unneeded since %s duration 0s", second(3640))
+	s.log(4240, `Scale-down: removing empty node "node-2"`)
+	s.log(4241, "Updating backends for load balancer shop/front with 1 nodes: [node-1]")
+}
+
+func TestAStoryRunsFromTheMetricToTheLoadBalancer(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": fallingLoad})
+	want := []string{"The metrics ask for 1", "HPA shop/web scaled 2 → 1", "deleted shop/web-8cf9fb866-ccccc on node-2 to scale down: it had been Ready for 10m",
+		"That left node node-2 empty [timing]", "found node-2 unneeded", "removed node node-2 (empty)", "removed node-2 from the load balancer of shop/front"}
+	for _, object := range []string{"pod/web-8cf9fb866-ccccc", "no/node-2", "deployments.apps/web", "hpa/shop/web", "svc/front"} {
+		turns, touched := storyOf(t, from, object)
+		rest := turns
+		for _, words := range want {
+			i := slices.IndexFunc(rest, func(turn string) bool { return strings.Contains(turn, words) })
+			if i < 0 {
+				t.Fatalf("%s: %q is missing or out of order in\n%s", object, words, strings.Join(turns, "\n"))
+			}
+			rest = rest[i+1:]
+		}
+		if touched != "hpa-scaling lb-membership replica-scale-down" {
+			t.Errorf("%s touches %s", object, touched)
+		}
+	}
+}
+
+func TestAStoryBlamesNoPodForANodeThatOthersUsedSince(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		fallingLoad(s)
+		s.call(3610, "system:kube-scheduler", "create pods/report-29982660-bbbbb/binding", `{"target":{"name":"node-2"}}`, "")
+	}})
+	if turns, _ := storyOf(t, from, "po/web-8cf9fb866-ccccc"); strings.Contains(turns[len(turns)-1], "node-2 from") || !strings.Contains(turns[len(turns)-1], "to scale down") {
+		t.Errorf("the story goes on:\n%s", strings.Join(turns, "\n"))
+	}
+}
+
+func TestTheStoryOfARecordedVictim(t *testing.T) {
+	from := loadRecorded(t, storetest.Recording(t, "replicaset-scale-down"), "input")
+	turns, touched := storyOf(t, from, "pod/not-ready-f557d5fd9-rtnrx")
+	if diff := cmp.Diff([]string{
+		"Deployment not-ready scaled ReplicaSet not-ready-f557d5fd9 up to 1 [stated]",
+		"ReplicaSet not-ready-f557d5fd9 created the pod [owner]",
+		"The scheduler placed it on node-9 [stated]",
+		"It became Ready [stated]",
+		"It stopped being Ready [stated]",
+		"alice@example.com scaled Deployment not-ready from 3 to 2 [stated]",
+		"ReplicaSet not-ready-f557d5fd9 deleted demo/not-ready-f557d5fd9-rtnrx on node-9 to scale down: it was not Ready (rule not-ready) [replay]",
+	}, turns); diff != "" || touched != "replica-scale-down" {
+		t.Error(diff, touched)
+	}
+	// Another workload's name starts with this one's.
+	if turns, _ := storyOf(t, from, "deploy/doubled-up"); strings.Contains(strings.Join(turns, " "), "doubled-up-both") {
+		t.Errorf("it tells of another workload:\n%s", strings.Join(turns, "\n"))
+	}
+}
+
+func TestAStoryTouchesTheFlappingThatItIsPartOf(t *testing.T) {
+	from := loadRecorded(t, storetest.Recording(t, "flap-cronjob-decoy"), "input")
+	node := storetest.Rows(t, from, "SELECT node FROM node_removals ORDER BY time LIMIT 1 OFFSET 1")[0]
+	for _, object := range []string{"cj/report", "node/" + node} {
+		if turns, touched := storyOf(t, from, object); touched != "node-flapping" || !strings.Contains(strings.Join(turns, "\n"), "CronJob batch/report created Job") {
+			t.Errorf("%s touches %q:\n%s", object, touched, strings.Join(turns, "\n"))
+		}
+	}
+}
+
+func TestALongLifeIsToldAtBothEnds(t *testing.T) {
+	const month = 30 * 24 * 3600
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		s.call(0, "alice", "create pods/lone", "", `{"metadata":{"name":"lone"},"spec":{}}`)
+		s.call(month, "bob", "delete pods/lone", "", "")
+	}})
+	if turns, _ := storyOf(t, from, "pod/lone"); !slices.Equal(turns, []string{"alice created the pod [stated]", "bob deleted shop/lone [stated]"}) {
+		t.Errorf("got %q", turns)
+	}
+}
+
+func TestWhyHelpsWithAName(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": fallingLoad, "test": fallingLoad})
+	for object, want := range map[string]string{
+		"deploy/web":         "deployment/web is in the namespaces shop and test; choose one with -n",
+		"deploy/shop/wbe":    "did you mean one of these?\n  deployment/web -n",
+		"pod/web":            "pod/web-8cf9fb866-bbbbb -n",
+		"sts/nothing-like-1": "no record names statefulset/nothing-like-1; `backwake status`",
+	} {
+		if _, err := askWhy(t, from, object); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", object, err, want)
+		}
+	}
+}
