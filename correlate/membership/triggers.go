@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -126,9 +127,15 @@ func (s *story) explainBatch(b batch) {
 	for i, c := range b.changes {
 		own[i] = s.ownCause(c)
 	}
-	shared := cmp.Or(own...)
+	shared, inferred := cmp.Or(own...), inferFromMembers(b.changes)
+	// The calls of one instant speak first: a long batch can be several syncs.
+	var ofInstant *trigger
 	for i, c := range b.changes {
-		c.reason, c.trigger = s.controllerReason(c), s.findTrigger(b, c, cmp.Or(own[i], shared))
+		if i == 0 || !c.Time.Equal(b.changes[i-1].Time) {
+			rest := b.changes[i:]
+			ofInstant = inferFromMembers(rest[:sort.Search(len(rest), func(j int) bool { return !rest[j].Time.Equal(c.Time) })])
+		}
+		c.reason, c.trigger = s.controllerReason(c), s.findTrigger(b, c, cmp.Or(own[i], shared), cmp.Or(ofInstant, inferred))
 	}
 }
 
@@ -165,7 +172,7 @@ func (s *story) ownCause(c *change) (cause *moment) {
 	return cause
 }
 
-func (s *story) findTrigger(b batch, c *change, own *moment) trigger {
+func (s *story) findTrigger(b batch, c *change, own *moment, inferred *trigger) trigger {
 	ensure, update := s.syncOf(b, c)
 	switch {
 	case c.Lifecycle != "":
@@ -179,14 +186,17 @@ func (s *story) findTrigger(b batch, c *change, own *moment) trigger {
 		return failure.trigger(Retry, schema.ByTiming, "the controller retried a failed update")
 	case own != nil:
 		return own.nodeTrigger(schema.ByOwner)
-	}
-	if inferred, ok := inferFromMembers(b, c); ok {
-		return inferred
-	}
-	since := c.Time.Add(-soon)
-	if c.Type != schema.CallerServiceController && len(c.undone) > 0 && latest(s.cluster.moments.departures, since, c.Action, always) == nil {
+	case inferred != nil:
+		return *inferred
+	case c.Type != schema.CallerServiceController:
 		return trigger{kind: TriggerUnknown, text: "not seen; this controller also syncs on a timer"}
 	}
+	return s.nearestTrigger(b, c, update)
+}
+
+// nearestTrigger goes by time alone, and only where one kind of cause is near.
+func (s *story) nearestTrigger(b batch, c *change, update bool) trigger {
+	since := c.Time.Add(-soon)
 	if b.after.After(since) {
 		since = b.after
 	}
@@ -269,33 +279,38 @@ func (s *story) ensureTrigger(ensure *sync) trigger {
 
 // inferFromMembers reads a sync's own calls: a member that the controller adds
 // or removes, other than to undo someone's change, shows that the nodes changed.
-func inferFromMembers(b batch, c *change) (trigger, bool) {
-	news := func(changes []*change, action schema.LBAction, keep func(c *change, member string) bool) (members []string) {
-		for _, c := range changes {
-			undone := setOf(c.undone)
-			for _, member := range c.members {
-				if c.action == action && !undone[member] && keep(c, member) {
-					members = append(members, member)
-				}
+func inferFromMembers(changes []*change) *trigger {
+	var fresh, gone, back []string
+	for _, c := range changes {
+		undone := setOf(c.undone)
+		for _, member := range c.members {
+			switch {
+			case undone[member] || c.action == schema.LBSet:
+			case c.action == schema.LBRemove:
+				gone = append(gone, member)
+			case c.previous[member] == nil:
+				fresh = append(fresh, member)
+			default:
+				back = append(back, member)
 			}
 		}
-		return members
 	}
-	unseen, either := func(c *change, member string) bool { return c.previous[member] == nil }, func(*change, string) bool { return true }
-	// The calls of the same instant come first: a long batch can be several syncs.
-	instant := slices.DeleteFunc(slices.Clone(b.changes), func(other *change) bool { return !other.Time.Equal(c.Time) })
-	for _, changes := range [][]*change{instant, b.changes} {
-		if fresh := news(changes, schema.LBAdd, unseen); len(fresh) > 0 && c.knewAll {
-			return trigger{kind: NodeJoined, text: "node " + correlate.List(fresh) + " joined or became eligible", basis: schema.ByReplay}, true
-		} else if len(fresh) > 0 {
-			return trigger{kind: NodeJoined, text: "probably that node " + correlate.List(fresh) + " joined", basis: schema.ByTiming}, true
-		}
-		if gone := news(changes, schema.LBRemove, either); len(gone) > 0 {
-			return trigger{kind: NodeSetChanged, text: "node " + correlate.List(gone) + " left or stopped being eligible", basis: schema.ByReplay}, true
-		}
-		if back := news(changes, schema.LBAdd, either); len(back) > 0 {
-			return trigger{kind: NodeSetChanged, text: "node " + correlate.List(back) + " became eligible again", basis: schema.ByReplay}, true
-		}
+	switch {
+	case len(fresh) > 0 && changes[0].knewAll:
+		return &trigger{kind: NodeJoined, text: nodes(fresh) + " joined or became eligible", basis: schema.ByReplay}
+	case len(fresh) > 0:
+		return &trigger{kind: NodeJoined, text: "probably that " + nodes(fresh) + " joined", basis: schema.ByTiming}
+	case len(gone) > 0:
+		return &trigger{kind: NodeSetChanged, text: nodes(gone) + " left or stopped being eligible", basis: schema.ByReplay}
+	case len(back) > 0:
+		return &trigger{kind: NodeSetChanged, text: nodes(back) + " became eligible again", basis: schema.ByReplay}
 	}
-	return trigger{}, false
+	return nil
+}
+
+func nodes(names []string) string {
+	if len(names) == 1 {
+		return "node " + names[0]
+	}
+	return "nodes " + correlate.List(names)
 }
