@@ -178,11 +178,11 @@ func TestCausesAndFailedConditions(t *testing.T) {
 		"ingressclassname-only":         "problem invalid",
 	} {
 		incident := incidents[name]
-		got := fmt.Sprint(incident.Severity, " ", incident.Cause.Type)
+		words := []string{string(incident.Severity), string(incident.Cause.Type)}
 		for _, rejection := range incident.Details.(healthcheck.Details).ProbeRejected {
-			got += " " + string(rejection.Condition)
+			words = append(words, string(rejection.Condition))
 		}
-		if got != want {
+		if got := strings.Join(words, " "); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

@@ -102,6 +102,8 @@ func script(text string) []step {
 
 func TestWhoIsBlamed(t *testing.T) {
 	const recreated = `{"kind":"Node","metadata":{"name":"b","uid":"2","creationTimestamp":"2027-01-02T12:01:58Z"}}`
+	const announced = `{"kind":"Event","metadata":{"name":"e"},"involvedObject":{"kind":"Node","name":"b"},"reason":"RegisteredNode",` +
+		`"message":"Node b event: Registered Node b in Controller","lastTimestamp":"2027-01-02T12:01:59Z"}`
 	for name, test := range map[string]struct {
 		in           shape
 		script, more string
@@ -112,6 +114,7 @@ func TestWhoIsBlamed(t *testing.T) {
 		"a failed removal changes nothing":        {classicELB, "controller:a,b operator!:a controller:a,b,c", "", "info service-controller proven reverts=0 undone=0 failures=1"},
 		"a failed restoration is none":            {targetPool, "controller:a,b operator:a controller!:a,b", "", "problem service-controller proven reverts=0 undone=0 failures=1"},
 		"a new node with an old name":             {targetPool, "controller:a,b operator:a controller:a,b", recreated, "info service-controller proven reverts=0 undone=0 failures=0"},
+		"a restart announces every node":          {targetPool, "controller:a,b operator:a controller:a,b", announced, "problem service-controller proven reverts=1 undone=0 failures=0"},
 		"Terraform puts them back":                {targetGroup, "controller:a,b operator:a terraform:a,b", "", "problem terraform proven reverts=1 undone=0 failures=0"},
 		"Auto Scaling puts them back":             {classicELB, "controller:a,b controller:a autoscaling:a,b", "", "problem cloud-autoscaling proven reverts=1 undone=0 failures=0"},
 		"a person fights the controller":          {targetPool, "controller:a,b controller:a operator:a,b", "", "problem user proven reverts=1 undone=0 failures=0"},
@@ -123,6 +126,24 @@ func TestWhoIsBlamed(t *testing.T) {
 		got := outline(incidentsOf(t, storetest.Load(t, lines(t, append(test.in.records(script(test.script)), test.more)))))
 		if got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)
+		}
+	}
+}
+
+// Node b joins at 12:01:50 and turns Ready just before the sync that brings it and c in.
+func TestTheVersionDecidesWhatStartsASync(t *testing.T) {
+	const node = `{"kind":"Node","metadata":{"name":"b","uid":"1","creationTimestamp":"2027-01-02T12:01:50Z"},` +
+		`"status":{"conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2027-01-02T12:02:00Z"}]}}`
+	for version, want := range map[string]string{
+		"1.18.3": "node b turned Ready | alpha.service-controller.kubernetes.io/exclude-balancer=true",
+		"1.24.3": "node b turned Ready | node.kubernetes.io/exclude-from-external-load-balancers=true",
+		"1.30.3": "node b joined the cluster | node.kubernetes.io/exclude-from-external-load-balancers=true",
+	} {
+		pool := gcpShape("", edgeBalancer, "", version, "targetPools", "addInstance", "removeInstance", "instances")
+		incident := incidentsOf(t, storetest.Load(t, lines(t, append(pool.records(script("controller:a,c operator:a controller:a,b,c")), node))))[0]
+		_, label, _ := strings.Cut(incident.Fixes[0].Change, "--node-labels=")
+		if got := *detailsOf(incident).Reverts[0].Trigger + " | " + label; got != want {
+			t.Errorf("%s: got %q", version, got)
 		}
 	}
 }
@@ -216,6 +237,10 @@ operator,2027-01-02T12:01:00Z,elasticloadbalancing.amazonaws.com,DeregisterInsta
 // gives its source and the values that it states.
 func TestPublicReports(t *testing.T) {
 	for name, want := range map[string][]string{
+		"aks-backend-pool-update-failed": {
+			`"severity":"problem"`, `"subject":"kubernetes"`, `"changes":[]`, "HTTPStatusCode: 400", "InvalidResourceName",
+			`"members":["aks-default-jh7bj","aks-default-l4wnl","aks-default-s82r4","aks-default-wj8wg","aks-systempool-27185127-vmss000000","aks-systempool-27185127-vmss000001"]`,
+		},
 		"deleted-node-in-update": {`"time":"2022-03-25T19:49:00Z","action":"set","members":["new-node-1","new-node-2","new-node-3","old-node-2","old-node-3"]`},
 		"deregister-access-denied": {
 			`"severity":"problem"`, `"subject":"k8s-ingressn-ingressn-7960a71e0c"`, `"changes":[]`, "AccessDenied", "362bc6af-5215-4d56-9747-b34122e46af6",

@@ -41,7 +41,10 @@ type moment struct {
 	// subject is the node, or the Service as "namespace/name".
 	subject string
 	turn    turn
-	// what tells of a Service's edit.
+	// announced marks a node that a component tells of, as it does of every node when it restarts.
+	announced bool
+	// change and what tell of a write to a Service.
+	change   schema.Change
 	what     string
 	evidence schema.Evidence
 }
@@ -107,7 +110,7 @@ func momentOfFact(fact schema.Fact) (moment, bool) {
 		found.turn, found.To = joined, found.To.Add(bootTime)
 	}
 	if fact.Format == schema.FormatEvent || fact.Format == schema.FormatLog {
-		found.From = found.From.Add(-noticeDelay)
+		found.From, found.announced = found.From.Add(-noticeDelay), true
 	}
 	return found, found.turn != "" && fact.Node != "" && !fact.Time.IsZero()
 }
@@ -124,7 +127,7 @@ func repeats(known []moment, found moment) bool {
 			lastLife = &known[i]
 		}
 	}
-	return found.turn == joined && found.To.Sub(found.From) < bootTime && lastLife != nil && lastLife.turn == joined
+	return found.turn == joined && found.announced && lastLife != nil && lastLife.turn == joined
 }
 
 func spanOf[T any](version state.Version[T]) schema.Span {
@@ -221,7 +224,7 @@ func serviceEdits(life state.Life[kube.Service]) []moment {
 			what += " (its annotations)"
 		}
 		if before = &version.Object; what != "" {
-			edits = append(edits, moment{Span: spanOf(version), subject: life.Ref.Key(), what: what, evidence: version.Evidence()})
+			edits = append(edits, moment{Span: spanOf(version), subject: life.Ref.Key(), change: seen.Change, what: what, evidence: version.Evidence()})
 		}
 	}
 	return edits

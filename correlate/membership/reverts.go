@@ -73,7 +73,7 @@ func (s *story) cameAnew(member string, removal, addition *change) bool {
 		return true
 	}
 	return latest(s.cluster.moments.ofNode[member], removal.Time, addition.Action, func(m moment) bool {
-		news := m.turn == joined || m.turn == included || m.turn == overruled || removal.Type.Reconciles() && m.turn.enters()
+		news := m.turn == joined && !m.announced || m.turn == left || m.turn == included || m.turn == overruled || removal.Type.Reconciles() && m.turn.enters()
 		return news && m.From.After(removal.Time)
 	}) != nil
 }
@@ -87,14 +87,14 @@ func (c *change) targetOf(member string) string {
 }
 
 // purged reports whether a controller or Terraform took out what someone else
-// had put in, and the node itself gave it no reason to. A member that was only
-// put back leaves like any other.
+// had put in, and the node itself gave it no reason to. A member that was there
+// already, or was only put back, leaves like any other.
 func (s *story) purged(member string, addition, removal *change) bool {
 	byHand := addition.Type == schema.CallerUser || addition.Type == schema.CallerTerraform || addition.Type == schema.CallerUnknown
 	if !byHand || !removal.Type.Reconciles() && removal.Type != schema.CallerTerraform {
 		return false
 	}
-	if earlier := addition.previous[member]; earlier != nil && !sameParty(earlier.Party, removal.Party) {
+	if earlier := addition.previous[member]; earlier != nil && (earlier.action != schema.LBRemove || !sameParty(earlier.Party, removal.Party)) {
 		return false
 	}
 	return latest(s.cluster.moments.ofNode[member], addition.Time, removal.Action, func(m moment) bool {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"backwake/correlate"
@@ -55,6 +54,11 @@ func (m *moment) nodeTrigger(basis schema.Basis) trigger {
 		found.at = time.Time{}
 	}
 	return found
+}
+
+func (m *moment) serviceTrigger(basis schema.Basis) trigger {
+	kind := cmp.Or(map[schema.Change]TriggerType{schema.ChangeCreate: ServiceCreated, schema.ChangeDelete: ServiceDeleted}[m.change], ServiceEdited)
+	return m.trigger(kind, basis, m.what)
 }
 
 // heeds reports whether a turn changes what a controller wants.
@@ -160,9 +164,10 @@ func (s *story) turnOf(c *change, member string) *moment {
 
 // ownCause gives the latest turn of a change's own members that starts a sync.
 func (s *story) ownCause(c *change) (cause *moment) {
+	undone := setOf(c.undone)
 	for _, member := range c.members {
 		found := s.turnOf(c, member)
-		if found == nil || !s.cluster.startsSync(c.Type, found.turn) || c.Time.Sub(found.To) > eventually {
+		if found == nil || found.announced && undone[member] || !s.cluster.startsSync(c.Type, found.turn) || c.Time.Sub(found.To) > eventually {
 			continue
 		}
 		if cause == nil || found.From.After(cause.From) {
@@ -208,7 +213,7 @@ func (s *story) nearestTrigger(b batch, c *change, update bool) trigger {
 	case update:
 		return trigger{kind: NodeSetChanged, text: "the set of eligible nodes changed", basis: schema.Stated}
 	case edit != nil && departure == nil:
-		return edit.trigger(ServiceEdited, schema.ByTiming, edit.what)
+		return edit.serviceTrigger(schema.ByTiming)
 	}
 	return trigger{kind: TriggerUnknown, text: "not seen; no new node came with it, as after a Service edit or a restart"}
 }
@@ -241,18 +246,14 @@ func (s *story) syncOf(b batch, c *change) (ensure *sync, update bool) {
 }
 
 func (s *story) lifecycleTrigger(c *change) trigger {
-	kind, verb := ServiceCreated, " created "
+	if edit := latest(s.cluster.moments.edits[s.service], c.Time.Add(-eventually), c.Action, always); edit != nil {
+		return edit.serviceTrigger(schema.ByOwner)
+	}
+	kind := ServiceCreated
 	if c.Lifecycle == schema.LBDeleted {
-		kind, verb = ServiceDeleted, " deleted "
+		kind = ServiceDeleted
 	}
-	since := c.Time.Add(-eventually)
-	if edit := latest(s.cluster.moments.edits[s.service], since, c.Action, always); edit != nil {
-		if !strings.Contains(edit.what, verb) {
-			kind = ServiceEdited
-		}
-		return edit.trigger(kind, schema.ByOwner, edit.what)
-	}
-	return trigger{kind: kind, text: "its Service was" + verb + "or changed", basis: schema.ByReplay}
+	return trigger{kind: kind, text: "its Service was " + string(c.Lifecycle) + " or changed", basis: schema.ByReplay}
 }
 
 // ensureTrigger tells apart the three things that make the controller sync one Service.
@@ -266,7 +267,7 @@ func (s *story) ensureTrigger(ensure *sync) trigger {
 	case start != nil:
 		return start.trigger(Restart, schema.ByReplay, "the service controller restarted")
 	case edit != nil:
-		return edit.trigger(ServiceEdited, schema.ByOwner, edit.what)
+		return edit.serviceTrigger(schema.ByOwner)
 	case failure != nil:
 		return failure.trigger(Retry, schema.ByReplay, "the controller retried a failed sync")
 	case together > 1 && together*2 > syncs.services():

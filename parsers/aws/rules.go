@@ -3,6 +3,7 @@ package aws
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,7 +27,7 @@ func Rules() rule.Set {
 
 // isRecord also accepts a record that was trimmed to be pasted.
 func isRecord(v *fastjson.Value) bool {
-	return jsonval.Peek(v, "eventName") != "" && jsonval.First(v, "eventSource", "eventTime", "requestParameters", "userIdentity") != nil
+	return jsonval.Peek(v, "eventName") != "" && slices.ContainsFunc([]string{"eventSource", "eventTime", "requestParameters", "userIdentity"}, func(key string) bool { return v.Exists(key) })
 }
 
 func recordList(more string) *allow.Shape {

@@ -26,7 +26,7 @@ func cutList(text string) (nameList, string) {
 	}
 	body, more, limited := strings.Cut(body, "<")
 	list := nameList{whole: !limited}
-	for _, word := range strings.Fields(body) {
+	for word := range strings.FieldsSeq(body) {
 		switch name := strings.Trim(strings.TrimSuffix(word, ":{}"), `,"`); {
 		case strings.HasSuffix(name, "...") || strings.HasSuffix(name, "…"):
 			list.whole = false
