@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -57,7 +58,7 @@ func (f *storeFlags) withExisting(c *cli.Context, use func(*store.Store) error) 
 }
 
 func withStore(c *cli.Context, opts store.Options, use func(*store.Store) error) error {
-	opts.Notices = c.App.ErrWriter
+	opts.Notices = cmp.Or(opts.Notices, c.App.ErrWriter)
 	opened, err := store.Open(c.Context, opts)
 	if err != nil {
 		return err

@@ -49,9 +49,13 @@ func (s *Store) AlertStatus(ctx context.Context, alert Alert, lease time.Duratio
 	return rows[0], nil
 }
 
-// ClaimAlert records that the alert's sender means to send it.
-func (s *Store) ClaimAlert(ctx context.Context, alert Alert) error {
-	return alertTable.write(ctx, s, []alertRow{{Alert: alert}})
+// ClaimAlerts records that the alerts' senders mean to send them.
+func (s *Store) ClaimAlerts(ctx context.Context, alerts []Alert) error {
+	rows := make([]alertRow, len(alerts))
+	for i, alert := range alerts {
+		rows[i].Alert = alert
+	}
+	return alertTable.write(ctx, s, rows)
 }
 
 // FinishAlert records that the alert was sent.

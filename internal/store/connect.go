@@ -36,6 +36,9 @@ var sessionSettings = clickhouse.Settings{
 	"do_not_merge_across_partitions_select_final": 1,
 	// Filters carry long lists of names and times.
 	"max_query_size": 64 << 20,
+	// These take a third of the time to plan a large view, and gain nothing there.
+	"optimize_and_compare_chain":          0,
+	"optimize_extract_common_expressions": 0,
 }
 
 // serverSettings are what a server needs besides, if it is one of several.

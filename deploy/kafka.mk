@@ -1,0 +1,26 @@
+# Apache Kafka for tests and trials: one KRaft node on loopback. Needs Java and Maven.
+
+KAFKA_PORT ?= 9092
+
+.PHONY: kafka-up kafka-down kafka-jars test-kafka
+
+KAFKA_JARS := $(CURDIR)/.cache/kafka/jars
+BROKER := KAFKA_JARS='$(KAFKA_JARS)' deploy/kafka/broker.sh
+
+kafka-jars:
+	@test -d '$(KAFKA_JARS)' || { \
+	  mvn -q -B -f deploy/kafka/pom.xml dependency:copy-dependencies -DoutputDirectory='$(KAFKA_JARS).part' && \
+	  mv '$(KAFKA_JARS).part' '$(KAFKA_JARS)'; }
+
+# Start a broker on KAFKA_PORT that creates topics on first write. One that was
+# killed starts again with its messages.
+kafka-up: kafka-jars
+	@$(BROKER) start .cache/kafka/$(KAFKA_PORT) $(KAFKA_PORT)
+
+# Stop it, and delete its messages.
+kafka-down:
+	@$(BROKER) stop .cache/kafka/$(KAFKA_PORT)
+
+# Run the Kafka suite on a broker of its own. ARGS may add flags, such as -faults 50.
+test-kafka: kafka-jars
+	KAFKA_JARS='$(KAFKA_JARS)' go test -count=1 -timeout 30m ./internal/service $(ARGS)
