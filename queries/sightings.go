@@ -9,8 +9,9 @@ import (
 	"backwake/schema"
 )
 
-// FirstFacts reads facts as Facts does, but keeps only the first in every five
-// minutes of those that a source repeats about a pod while it is pending.
+// FirstFacts reads facts as Facts does, but thins out what is told of a pod
+// again and again: of its being pending or bound, it keeps each actor's first
+// word in every five minutes.
 func (r *Reader) FirstFacts(ctx context.Context, window Window, filter FactFilter) ([]schema.Fact, error) {
 	var where conditions
 	where.among("node", filter.Nodes)
@@ -19,9 +20,9 @@ func (r *Reader) FirstFacts(ctx context.Context, window Window, filter FactFilte
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
 		ORDER BY time, kind, namespace, name, node, source, text, origin
-		LIMIT 1 BY kind, namespace, name, uid, related_name, node, source, actor, to_size,
-		           if(kind IN ('%s', '%s'), toDateTime64(toStartOfFiveMinutes(time), 9, 'UTC'), time)`,
-		WindowCall, &where, schema.FactPodPending, schema.FactPodNominated)
+		LIMIT 1 BY kind, namespace, name, node, actor, to_size,
+		           if(kind IN ('%s', '%s', '%s'), (toDateTime64(toStartOfFiveMinutes(time), 9, 'UTC'), toString(slack > 0)), (time, origin))`,
+		WindowCall, &where, schema.FactPodPending, schema.FactPodNominated, schema.FactPodScheduled)
 	facts, err := r.SelectFacts(ctx, query, window.Args(where.args...)...)
 	if err != nil {
 		return nil, fmt.Errorf("read facts: %w", err)

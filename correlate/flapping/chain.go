@@ -20,10 +20,7 @@ const (
 
 // chain tells the latest cycles, those that bear out the verdict first.
 func (in *investigation) chain() []schema.Link {
-	told := slices.Clone(in.cycles)
-	slices.Reverse(told)
-	rank := func(r *rise) int { return slices.Index([]bool{r.trace.Cause == in.verdict.Cause, true}, true) }
-	slices.SortStableFunc(told, func(a, b *rise) int { return rank(a) - rank(b) })
+	told := correlate.Distinct(slices.Concat(reversed(in.verdict.explained), reversed(in.cycles)))
 	told = told[:min(len(told), toldCycles)]
 	slices.SortStableFunc(told, func(a, b *rise) int { return a.Time.Compare(b.Time) })
 
@@ -42,6 +39,12 @@ func (in *investigation) chain() []schema.Link {
 		}
 	}
 	return chain
+}
+
+func reversed(rises []*rise) []*rise {
+	rises = slices.Clone(rises)
+	slices.Reverse(rises)
+	return rises
 }
 
 func (in *investigation) tellCycle(r *rise) []schema.Link {

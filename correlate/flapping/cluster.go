@@ -29,15 +29,15 @@ type cluster struct {
 	history History
 	runs    []schema.DeschedulerRun
 	sources map[schema.Source]schema.Span
-	// flags holds the last value logged, and bindings are by node.
-	flags    map[string]string
-	bindings map[string][]schema.Fact
+	flags   correlate.Flags
+	// bindings are by node.
+	bindings map[string][]*schema.Fact
 }
 
 func newCluster(history History, evidence Evidence) *cluster {
-	c := &cluster{history: history, runs: evidence.Runs, sources: evidence.Sources, flags: map[string]string{}, bindings: map[string][]schema.Fact{}}
-	for _, fact := range evidence.Facts {
-		switch fact.Kind {
+	c := &cluster{history: history, runs: evidence.Runs, sources: evidence.Sources, flags: correlate.Flags{}, bindings: map[string][]*schema.Fact{}}
+	for i := range evidence.Facts {
+		switch fact := &evidence.Facts[i]; fact.Kind {
 		case schema.FactFlag:
 			c.flags[fact.Key] = fact.Reason
 		case schema.FactPodScheduled:

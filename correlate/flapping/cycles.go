@@ -35,18 +35,25 @@ func (r *rise) removal() schema.NodeRemoval {
 
 func (r *rise) gap() time.Duration { return r.Time.Sub(r.removal().Time) }
 
+// departure is a removal that waits for its scale-up.
+type departure struct {
+	schema.NodeRemoval
+	// home is its group as the scale-ups spell it, or "" if that is not known.
+	home  string
+	taken bool
+}
+
 // pair gives each scale-up the removals that it is the next scale-up after.
 func pair(rises []*rise, history History) {
-	removals := append(resizes(rises, history.Facts), history.Removals...)
-	removals = slices.DeleteFunc(removals, func(r schema.NodeRemoval) bool { return r.Replaced || r.Mode == schema.RemovalUnregistered })
-	slices.SortStableFunc(removals, func(a, b schema.NodeRemoval) int { return a.Time.Compare(b.Time) })
-	homes := homesOf(removals, rises)
-
-	taken := make([]bool, len(removals))
-	positions := make([]int, len(removals))
-	for i := range positions {
-		positions[i] = i
+	groups := correlate.Distinct(each(rises, func(r *rise) string { return r.NodeGroup }))
+	var departures []*departure
+	for _, removal := range slices.Concat(resizes(rises, history.Facts), history.Removals) {
+		if !removal.Replaced && removal.Mode != schema.RemovalUnregistered {
+			departures = append(departures, &departure{NodeRemoval: removal, home: homeOf(removal, groups)})
+		}
 	}
+	slices.SortStableFunc(departures, byDeparture)
+
 	previous := map[string]*rise{}
 	for _, r := range rises {
 		if r.Reason == schema.ScaleUpForReplacement {
@@ -54,32 +61,39 @@ func pair(rises []*rise, history History) {
 		}
 		span := schema.Span{From: r.Time.Add(-history.CycleWindow), To: r.Time}
 		before := previous[r.NodeGroup]
-		previous[r.NodeGroup] = r
 		if before != nil {
 			span.From = correlate.Later(span.From, before.Time.Add(time.Nanosecond))
 		}
-		var own, strays []int
-		for _, i := range correlate.Between(positions, func(i int) time.Time { return removals[i].Time }, span) {
-			switch {
-			case taken[i]:
-			case homes[i] == "":
-				strays = append(strays, i)
-			case homes[i] == r.NodeGroup || r.NodeGroup == "":
-				own = append(own, i)
-			}
-		}
-		// A removal of no known group is taken only as far as the sizes allow.
-		room := max(0, 1-len(own))
-		if sized(before, r) {
-			room = max(0, shrinkage(before, r)-len(own))
-		}
-		own = append(own, strays[max(0, len(strays)-room):]...)
-		slices.Sort(own)
-		for _, i := range own {
-			taken[i], r.after = true, append(r.after, removals[i])
-		}
+		r.take(correlate.Between(departures, func(d *departure) time.Time { return d.Time }, span), before)
+		previous[r.NodeGroup] = r
 	}
 }
+
+// take claims the group's own departures, and those of no known group as far as the sizes allow.
+func (r *rise) take(departures []*departure, before *rise) {
+	var own, strays []*departure
+	for _, d := range departures {
+		switch {
+		case d.taken:
+		case d.home == "":
+			strays = append(strays, d)
+		case d.home == r.NodeGroup || r.NodeGroup == "":
+			own = append(own, d)
+		}
+	}
+	lost := 1
+	if sized(before, r) {
+		lost = shrinkage(before, r)
+	}
+	room := min(max(0, lost-len(own)), len(strays))
+	own = append(own, strays[len(strays)-room:]...)
+	slices.SortStableFunc(own, byDeparture)
+	for _, d := range own {
+		d.taken, r.after = true, append(r.after, d.NodeRemoval)
+	}
+}
+
+func byDeparture(a, b *departure) int { return a.Time.Compare(b.Time) }
 
 func sized(before, r *rise) bool {
 	return before != nil && before.ToSize != nil && r.FromSize != nil
@@ -93,25 +107,17 @@ func shrinkage(before, r *rise) int {
 	return int(*before.ToSize - *r.FromSize)
 }
 
-// homesOf gives each removal's group as the scale-ups spell it, or "" if it is not known.
-func homesOf(removals []schema.NodeRemoval, rises []*rise) []string {
-	var groups []string
-	for _, r := range rises {
-		groups = append(groups, r.NodeGroup)
+func homeOf(removal schema.NodeRemoval, groups []string) string {
+	if removal.NodeGroup == "" || slices.Contains(groups, removal.NodeGroup) {
+		return removal.NodeGroup
 	}
-	groups = correlate.Distinct(groups)
-	homes := make([]string, len(removals))
-	for i, removal := range removals {
-		matches := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return !sameGroup(group, removal.NodeGroup) })
-		switch {
-		case removal.NodeGroup == "":
-		case slices.Contains(groups, removal.NodeGroup) || len(matches) == 0:
-			homes[i] = removal.NodeGroup
-		case len(matches) == 1:
-			homes[i] = matches[0]
-		}
+	switch matches := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return !sameGroup(group, removal.NodeGroup) }); len(matches) {
+	case 0:
+		return removal.NodeGroup
+	case 1:
+		return matches[0]
 	}
-	return homes
+	return ""
 }
 
 // sameGroup reports whether a name that a label or a cloud gives can be the

@@ -73,7 +73,7 @@ func (in *investigation) details() Details {
 		details.Schedule = &cron
 	}
 	if waste := in.waste(); waste.known > 0 {
-		details.WastedNodeMinutes = new(math.Round(waste.total.Minutes()*10) / 10)
+		details.WastedNodeMinutes = new(waste.minutes())
 	}
 	return details
 }
@@ -180,6 +180,8 @@ type waste struct {
 	total       time.Duration
 }
 
+func (w waste) minutes() float64 { return math.Round(w.total.Minutes()*10) / 10 }
+
 func (in *investigation) waste() waste {
 	var w waste
 	for _, r := range in.rises {
@@ -221,10 +223,4 @@ func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds
 
 func inWords(seconds float64) string {
 	return correlate.Duration(time.Duration(seconds * float64(time.Second)))
-}
-
-// sorted gives names in order, each once.
-func sorted(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -15,7 +15,7 @@ import (
 
 // fixes ranks the remedies: remove the cause, let a passing need pass, keep the node.
 func (in *investigation) fixes() []schema.Fix {
-	root := *cmp.Or(first(in.rootWorkloads()), &schema.Ref{})
+	root := first(in.rootWorkloads())
 	culprit := schema.ParseRef("", in.verdict.Name)
 	wait, keep := in.waitOut(), in.keepNode()
 	switch in.verdict.Type {
@@ -26,14 +26,14 @@ func (in *investigation) fixes() []schema.Fix {
 	case origin.Rollout:
 		return slices.Concat(wait, []schema.Fix{{
 			What:   "Roll " + culprit.Key() + " out without surge pods, if it can spare a replica.",
-			Change: patch("deployment", culprit, `{"spec":{"strategy":{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}}}}`),
+			Change: correlate.Patch("deployment", culprit, `{"spec":{"strategy":{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}}}}`),
 		}}, keep)
 	case origin.ScaleDown:
 		return slices.Concat(pin(root, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false"), in.lowerThreshold())
 	case origin.Consolidation:
 		return slices.Concat(keep, []schema.Fix{{
 			What:   "Consolidate only empty nodes.",
-			Change: patch("nodepool", schema.Ref{Name: in.name}, `{"spec":{"disruption":{"consolidationPolicy":"WhenEmpty"}}}`),
+			Change: correlate.Patch("nodepool", schema.Ref{Name: in.name}, `{"spec":{"disruption":{"consolidationPolicy":"WhenEmpty"}}}`),
 		}}, pin(root, "karpenter.sh/do-not-disrupt", "true"))
 	case origin.Buffer:
 		return slices.Concat([]schema.Fix{{
@@ -84,8 +84,8 @@ func (in *investigation) waitOut() []schema.Fix {
 		triggers = append(triggers, each(r.trace.Triggers, in.workloadOf)...)
 	}
 	pending := byFrequency(triggers)[0]
-	change := fmt.Sprintf("--%s=%s%s", flagNewPodDelay, correlate.Duration(delay), in.now(flagNewPodDelay))
-	if annotate, ok := annotation(pending, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", correlate.Duration(delay)); ok {
+	change := in.flags.Set(flagNewPodDelay, correlate.Duration(delay))
+	if annotate, ok := correlate.Annotate(pending, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", correlate.Duration(delay)); ok {
 		change = annotate + "\n# or, for every pod, and before cluster-autoscaler 1.26: " + change
 	}
 	return []schema.Fix{{
@@ -103,7 +103,7 @@ func (in *investigation) keepNode() []schema.Fix {
 		after := correlate.Duration(roundUp(max(idle, in.period())+step, step))
 		return []schema.Fix{{
 			What:   "Make Karpenter leave a node alone for " + after + " after its pods change.",
-			Change: patch("nodepool", schema.Ref{Name: in.name}, fmt.Sprintf(`{"spec":{"disruption":{"consolidateAfter":%q}}}`, after)),
+			Change: correlate.Patch("nodepool", schema.Ref{Name: in.name}, fmt.Sprintf(`{"spec":{"disruption":{"consolidateAfter":%q}}}`, after)),
 		}}
 	case schema.SourceGKEAutoscaler:
 		return []schema.Fix{{
@@ -118,16 +118,8 @@ func (in *investigation) keepNode() []schema.Fix {
 	}
 	return []schema.Fix{{
 		What:   "Keep the node until it is wanted again. That ends the flapping whatever the cause, but you pay for the idle node.",
-		Change: fmt.Sprintf("--%s=%s%s", flagUnneededTime, correlate.Duration(roundUp(unneeded+idle+time.Minute, step)), in.now(flagUnneededTime)),
+		Change: in.flags.Set(flagUnneededTime, correlate.Duration(roundUp(unneeded+idle+time.Minute, step))),
 	}}
-}
-
-// now tells a flag's present value, if it was logged.
-func (c *cluster) now(flag string) string {
-	if value, logged := c.flags[flag]; logged {
-		return "   # now " + correlate.Shell(value)
-	}
-	return ""
 }
 
 func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {
@@ -135,20 +127,16 @@ func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {
 	for _, r := range in.verdict.explained {
 		strategies = append(strategies, each(r.trace.Evictions, func(e schema.Eviction) string { return e.Strategy })...)
 	}
-	strategy := *cmp.Or(first(byFrequency(strategies)), new(""))
+	strategy := first(byFrequency(strategies))
 	if strategy == "" || root.Namespace == "" {
 		return []schema.Fix{{
 			What:   "Stop the descheduler from evicting pods that fit on no other node. In its policy:",
 			Change: "pluginConfig:\n- name: DefaultEvictor\n  args:\n    nodeFit: true",
 		}}
 	}
-	field := "namespaces"
-	if strings.HasSuffix(strategy, "NodeUtilization") {
-		field = "evictableNamespaces"
-	}
 	return []schema.Fix{{
 		What:   fmt.Sprintf("Stop %s from evicting %s run after run. In the descheduler's policy:", strategy, root.Key()),
-		Change: fmt.Sprintf("pluginConfig:\n- name: %s\n  args:\n    %s:\n      exclude: [%s]", correlate.YAML(strategy), field, correlate.YAML(root.Namespace)),
+		Change: correlate.SpareNamespace(strategy, root.Namespace),
 	}}
 }
 
@@ -156,17 +144,17 @@ func (in *investigation) suspend(descheduler schema.Ref) []schema.Fix {
 	if schedule, found := in.culpritSchedule(); !found || schedule.Suspended || schedule.Deleted {
 		return nil
 	}
-	return []schema.Fix{{What: "To stop it at once, suspend the descheduler.", Change: patch("cronjob", descheduler, `{"spec":{"suspend":true}}`)}}
+	return []schema.Fix{{What: "To stop it at once, suspend the descheduler.", Change: correlate.Patch("cronjob", descheduler, `{"spec":{"suspend":true}}`)}}
 }
 
 func (in *investigation) steadyHPA(hpa schema.Ref) []schema.Fix {
 	const step, least, most = 5 * time.Minute, 10 * time.Minute, time.Hour
 	window := min(max(roundUp(in.period()+time.Minute, step), least), most)
 	behavior := fmt.Sprintf(`{"behavior":{"scaleDown":{"stabilizationWindowSeconds":%.0f}}}`, window.Seconds())
-	change := patch("hpa", hpa, `{"spec":`+behavior+"}")
+	change := correlate.Patch("hpa", hpa, `{"spec":`+behavior+"}")
 	// KEDA would undo a change to the HPA that it made.
 	if name, byKEDA := strings.CutPrefix(hpa.Name, origin.KEDAPrefix); byKEDA {
-		change = patch("scaledobject", schema.Ref{Namespace: hpa.Namespace, Name: name}, `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":`+behavior+"}}}")
+		change = correlate.Patch("scaledobject", schema.Ref{Namespace: hpa.Namespace, Name: name}, `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":`+behavior+"}}}")
 	}
 	return []schema.Fix{{What: fmt.Sprintf("Make HPA %s keep its pods for %s after a peak.", hpa.Key(), correlate.Duration(window)), Change: change}}
 }
@@ -179,38 +167,17 @@ func (in *investigation) lowerThreshold() []schema.Fix {
 	}
 	return []schema.Fix{{
 		What:   "Drain only emptier nodes. Check too that the autoscaler has the cluster's minor version, or it misjudges what fits.",
-		Change: fmt.Sprintf("--%s=%.2g%s", flagThreshold, threshold*lower, in.now(flagThreshold)),
+		Change: in.flags.Set(flagThreshold, fmt.Sprintf("%.2g", threshold*lower)),
 	}}
 }
 
 // pin keeps the nodes of a workload's pods from being drained.
 func pin(workload schema.Ref, key, value string) []schema.Fix {
-	change, ok := annotation(workload, key, value)
+	change, ok := correlate.Annotate(workload, key, value)
 	if !ok {
 		return nil
 	}
 	return []schema.Fix{{What: "Keep the nodes of " + workload.Key() + " from being drained, since its pods fit nowhere else.", Change: change}}
-}
-
-// annotation gives the command that annotates a workload's pods, if its kind is known.
-func annotation(workload schema.Ref, key, value string) (string, bool) {
-	spec := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, key, value)
-	switch workload.Kind {
-	case "CronJob":
-		spec = `{"spec":{"jobTemplate":` + spec + "}}"
-	case "Deployment", "StatefulSet":
-	default:
-		return "", false
-	}
-	return patch(strings.ToLower(workload.Kind), workload, spec), true
-}
-
-func patch(resource string, object schema.Ref, body string) string {
-	command := "kubectl"
-	if object.Namespace != "" {
-		command += " -n " + correlate.Shell(object.Namespace)
-	}
-	return fmt.Sprintf("%s patch %s %s --type merge -p %s", command, resource, correlate.Shell(object.Name), correlate.Shell(body))
 }
 
 func roundUp(d, step time.Duration) time.Duration {

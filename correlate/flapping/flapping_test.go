@@ -110,6 +110,10 @@ func TestDeschedulerIsBlamedOnlyForItsOwnPods(t *testing.T) {
 			s.flap([]string{"shop/db-2"})
 			s.fact(90, schema.Fact{Kind: schema.FactPodScheduled, Object: schema.ParseRef("Pod", "shop/db-2"), Node: "new"})
 		}},
+		{"another of a StatefulSet's pods", unknown, func(s *stage) {
+			s.deschedule(-1, []string{"shop/db-1"})
+			s.flap([]string{fmt.Sprint("shop/db-", 2+s.cycle)})
+		}},
 		{"a name too long to keep its hash", descheduled + "proven", func(s *stage) {
 			long := "shop/" + strings.Repeat("long-", 11) + "646"
 			s.deschedule(0, []string{long + "bbbb" + fmt.Sprint(s.cycle+4)})

@@ -3,23 +3,10 @@ package flapping
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"backwake/correlate"
 	"backwake/schema"
 )
-
-const (
-	collectEvents  = "kubectl get events -A -o json > events.json"
-	collectObjects = "kubectl get cronjobs,jobs,deployments,replicasets,hpa,pods,priorityclasses -A -o json > objects.json"
-	// Pods are found by a part of their name, since releases are named freely.
-	collectLogs = `kubectl get pods -A --no-headers | awk '$2 ~ /cluster-autoscaler|descheduler|karpenter/ {print $1, $2}' |` + "\n" +
-		`  while read -r ns pod; do kubectl logs -n "$ns" "$pod" --all-containers > "$pod.log"; done`
-)
-
-func collect(commands ...string) string {
-	return strings.Join(slices.Concat([]string{"mkdir -p evidence && cd evidence"}, commands, []string{"backwake explain ."}), "\n")
-}
 
 // missing gives the commands that would settle a cause that is not proven.
 func (in *investigation) missing() []schema.Missing {
@@ -32,7 +19,7 @@ func (in *investigation) missing() []schema.Missing {
 	}
 	missing := []schema.Missing{{
 		What:    fmt.Sprintf("To %s, collect events, objects and whole logs within an hour of a scale-up (events expire).", goal),
-		Command: collect(collectEvents, collectObjects, collectLogs),
+		Command: correlate.Collect(correlate.CollectEvents, correlate.CollectObjects, correlate.CollectLogs),
 	}}
 	if in.has(schema.SourceEvents) && !in.has(schema.SourceAudit) {
 		missing = append(missing, schema.Missing{

@@ -111,7 +111,7 @@ func (c *cluster) useOf(node *addedNode, r *rise) use {
 // isFixture reports whether a pod is a placeholder or a DaemonSet's. Where no
 // record gives its owner's kind, a DaemonSet's is bound as the node joins,
 // before any other pod can be.
-func (c *cluster) isFixture(binding schema.Fact, node *addedNode) bool {
+func (c *cluster) isFixture(binding *schema.Fact, node *addedNode) bool {
 	owner := c.OwnerOf(binding.Object)
 	return owner.Kind == "DaemonSet" || c.IsPlaceholder(owner) || owner.Kind == "" && binding.Time.Sub(node.joined.Time) <= atOnce
 }
@@ -136,4 +136,4 @@ func replacedAgain(r *rise, history History) []replacement {
 
 func (r replacement) lived() time.Duration { return r.node.removal.Time.Sub(r.node.joined.Time) }
 
-func factTime(f schema.Fact) time.Time { return f.Time }
+func factTime(f *schema.Fact) time.Time { return f.Time }

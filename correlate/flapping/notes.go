@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"backwake/correlate"
 	"backwake/correlate/flapping/origin"
 	"backwake/schema"
@@ -139,8 +141,8 @@ func (in *investigation) wasteNote() string {
 	case waste.idle == 0:
 		return "The added nodes did run real pods, so the cost is the wait for a node each time."
 	default:
-		return fmt.Sprintf("%s ran nothing but DaemonSet pods or placeholders: %.1f node-minutes wasted.",
-			correlate.Count(waste.idle, "added node"), waste.total.Minutes())
+		return fmt.Sprintf("%s ran nothing but DaemonSet pods or placeholders: %s node-minutes wasted.",
+			correlate.Count(waste.idle, "added node"), humanize.CommafWithDigits(waste.minutes(), 1))
 	}
 }
 
@@ -172,7 +174,7 @@ func (in *investigation) shareNote() string {
 	}
 	var parts []string
 	if in.scaleUps > len(in.cycles) {
-		share := fmt.Sprintf("%d of the group's %s undid a removal", len(in.cycles), correlate.Count(in.scaleUps, "scale-up"))
+		share := fmt.Sprintf("%s of the group's %s undid a removal", humanize.Comma(int64(len(in.cycles))), correlate.Count(in.scaleUps, "scale-up"))
 		if len(in.cycles)*3 <= in.scaleUps {
 			share += ", which may be the ordinary churn of a busy group"
 		}

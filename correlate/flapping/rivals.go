@@ -1,7 +1,6 @@
 package flapping
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -93,7 +92,7 @@ func (in *investigation) clearDescheduler() []schema.RuledOut {
 	idle := len(evictions) == 0 && !slices.ContainsFunc(runs, func(run schema.DeschedulerRun) bool {
 		return !run.DryRun && (run.Evicted == nil || *run.Evicted > 0)
 	})
-	rival := schema.RuledOut{Type: origin.Descheduler, Name: in.DeschedulerOf(*cmp.Or(first(evictions), &schema.Eviction{}))}
+	rival := schema.RuledOut{Type: origin.Descheduler, Name: in.DeschedulerOf(first(evictions))}
 	switch {
 	case idle && (in.verdict.chained() || in.deschedulerNearby().watched == len(in.cycles)):
 		rival.Why = fmt.Sprintf("It ran %s and evicted nothing.", times(len(runs)))
@@ -124,11 +123,4 @@ func (in *investigation) clearBystanders(implicated map[origin.Cause]bool) []sch
 		}
 	}
 	return cleared
-}
-
-func first[T any](all []T) *T {
-	if len(all) == 0 {
-		return nil
-	}
-	return &all[0]
 }

@@ -157,13 +157,3 @@ func byCause(cycles []*rise) [][]*rise {
 	slices.SortStableFunc(causes, func(a, b []*rise) int { return cmp.Or(len(b)-len(a), firm(b)-firm(a)) })
 	return causes
 }
-
-func count[T any](all []T, counts func(T) bool) int {
-	n := 0
-	for _, item := range all {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
-}

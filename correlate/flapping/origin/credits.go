@@ -79,43 +79,59 @@ const (
 
 // creditLosses credits each lost pod once, by the record that says most of it.
 func (t *Tracer) creditLosses() {
-	gone := map[string][]time.Time{}
-	lose := func(pod schema.Ref, action schema.Action, c credit) {
-		near := func(at time.Time) bool { return action.Time.Sub(at).Abs() <= drainTime }
-		// A drain's line gives no namespace, so pods are told apart by name.
-		if pod.Name == "" || slices.ContainsFunc(gone[pod.Name], near) && t.pods.ownerOf(pod).Kind != "StatefulSet" {
-			return
-		}
-		gone[pod.Name] = append(gone[pod.Name], action.Time)
-		owner := t.pods.ownerOf(pod)
-		c.pods, c.lost, c.evidence = 1, pod.Name, action.Evidence
-		c.when = schema.Span{From: action.Time, To: action.Time.Add(action.Slack + t.replacementDelay(owner))}
-		t.credit(owner.Key(), c)
-	}
 	for i := range t.Evictions {
 		eviction := &t.Evictions[i]
-		lose(podRef(eviction.Namespace, eviction.Pod), eviction.Action, t.evictionCredit(eviction))
+		t.lose(podRef(eviction.Namespace, eviction.Pod), eviction.Action, t.evictionCredit(eviction))
 	}
 	for i := range t.Preemptions {
 		preemption := &t.Preemptions[i]
-		lose(podRef(preemption.Namespace, preemption.Pod), preemption.Action, credit{preemption: preemption})
+		t.lose(podRef(preemption.Namespace, preemption.Pod), preemption.Action, credit{preemption: preemption})
 	}
 	for _, removal := range t.Removals {
 		drain := removal.Action
 		drain.Slack += drainStart
-		for _, pod := range removal.Pods {
-			lose(schema.ParseRef("Pod", pod), drain, credit{cause: RemovalCause(removal), verb: "Removing " + removal.Node + " displaced"})
+		for _, name := range removal.Pods {
+			if pod := schema.ParseRef("Pod", name); !t.isLost(pod, removal.Time) {
+				t.lose(pod, drain, displacedBy(removal))
+			}
 		}
 	}
 	for _, fact := range t.Facts {
-		if fact.Kind == schema.FactPodDeleted && !scaledAway(fact) {
-			c := credit{verb: cmp.Or(fact.Actor, "Something") + " deleted"}
-			if removal, found := t.removalOf(fact.Node, fact.Time); found {
-				c.cause, c.verb = RemovalCause(removal), "Removing "+removal.Node+" displaced"
-			}
-			lose(fact.Object, schema.Action{Time: fact.Time, Slack: fact.Slack, Evidence: []schema.Evidence{fact.Evidence()}}, c)
+		if fact.Kind != schema.FactPodDeleted || scaledAway(fact) || t.isLost(fact.Object, fact.Time) {
+			continue
 		}
+		c := credit{verb: cmp.Or(fact.Actor, "Something") + " deleted"}
+		if removal, found := t.removalOf(fact.Node, fact.Time); found {
+			c = displacedBy(removal)
+		}
+		t.lose(fact.Object, schema.Action{Time: fact.Time, Slack: fact.Slack, Evidence: []schema.Evidence{fact.Evidence()}}, c)
 	}
+}
+
+// loss is when a pod went.
+type loss struct {
+	pod schema.Ref
+	at  time.Time
+}
+
+func (t *Tracer) lose(pod schema.Ref, action schema.Action, c credit) {
+	if pod.Name == "" {
+		return
+	}
+	t.losses[pod.Name] = append(t.losses[pod.Name], loss{pod, action.Time})
+	owner := t.pods.ownerOf(pod)
+	c.pods, c.lost, c.evidence = 1, pod.Name, action.Evidence
+	c.when = schema.Span{From: action.Time, To: action.Time.Add(action.Slack + t.replacementDelay(owner))}
+	t.credit(owner.Key(), c)
+}
+
+// isLost reports whether another record has told of a pod's going.
+func (t *Tracer) isLost(pod schema.Ref, at time.Time) bool {
+	return slices.ContainsFunc(t.losses[pod.Name], func(l loss) bool { return mayBeIn(l.pod, pod) && at.Sub(l.at).Abs() <= drainTime })
+}
+
+func displacedBy(removal schema.NodeRemoval) credit {
+	return credit{cause: RemovalCause(removal), verb: "Removing " + removal.Node + " displaced"}
 }
 
 // scaledAway reports whether the pod's own controller deleted it, and so wants no other.
@@ -164,7 +180,8 @@ func (t *Tracer) evictionCredit(eviction *schema.Eviction) credit {
 		c.cause, c.verb = Cause{Eviction, eviction.Actor}, eviction.Actor+" evicted"
 	}
 	if drained {
-		c.cause, c.verb = cmp.Or(RemovalCause(removal), c.cause), "Removing "+removal.Node+" displaced"
+		displaced := displacedBy(removal)
+		c.cause, c.verb = cmp.Or(displaced.cause, c.cause), displaced.verb
 	}
 	return c
 }

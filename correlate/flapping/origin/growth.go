@@ -22,11 +22,11 @@ const (
 // ReplicaSet says how many; the write just before says who asked.
 func (t *Tracer) creditGrowth() {
 	orders := t.orders()
-	steps := map[string][]schema.Fact{}
-	for _, fact := range t.Facts {
+	steps := map[string][]*schema.Fact{}
+	for i, fact := range t.Facts {
 		if fact.Kind == schema.FactReplicaSetScaled {
 			deployment := t.deploymentOf(fact.Object).Key()
-			steps[deployment] = append(steps[deployment], fact)
+			steps[deployment] = append(steps[deployment], &t.Facts[i])
 		}
 	}
 	last := map[string]schema.Fact{}
@@ -53,7 +53,7 @@ func (t *Tracer) deploymentOf(set schema.Ref) schema.Ref {
 	return t.WorkloadOf(schema.Ref{Kind: "ReplicaSet", Namespace: set.Namespace, Name: set.Name})
 }
 
-func (t *Tracer) stepCredit(step schema.Fact, deployment schema.Ref, orders []*order, steps []schema.Fact) credit {
+func (t *Tracer) stepCredit(step schema.Fact, deployment schema.Ref, orders []*order, steps []*schema.Fact) credit {
 	c := credit{when: stamped(step), pods: gain(step)}
 	scaled := link(step, schema.LaneReplicas, schema.Stated, fmt.Sprintf("ReplicaSet %s was scaled %s", step.Object.Key(), sizes(step)))
 	old, rolling := outgoingSet(step, steps)
@@ -76,7 +76,7 @@ func (t *Tracer) stepCredit(step schema.Fact, deployment schema.Ref, orders []*o
 }
 
 // outgoingSet finds another set of the Deployment that shrinks as this one grows.
-func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
+func outgoingSet(step schema.Fact, steps []*schema.Fact) (schema.Fact, bool) {
 	span := schema.Span{From: step.Time.Add(-reaction), To: step.Time.Add(rolloutTime)}
 	if isFresh(step) {
 		span.From = step.Time.Add(-recreateTime)
@@ -87,7 +87,7 @@ func outgoingSet(step schema.Fact, steps []schema.Fact) (schema.Fact, bool) {
 		case other.Time.Before(step.Time.Add(-reaction)) && (other.To == nil || *other.To > 0):
 			// Only the Recreate strategy empties the old set well before.
 		case other.Reason == schema.ScaledDown:
-			return other, true
+			return *other, true
 		case other.Time.After(step.Time):
 			// A later rollout has begun.
 			return schema.Fact{}, false
@@ -106,7 +106,7 @@ func (t *Tracer) rolloutCredit(c *cohort) (credit, bool) {
 	span := schema.Span{From: c.born.From.Add(-reaction), To: c.born.To.Add(meanwhile)}
 	for _, deletion := range correlate.Between(t.retired[deployment.Key()], factTime, span) {
 		if old := t.pods.ownerOf(deletion.Object); old.Name != c.owner.Name && deployment.Kind == "Deployment" {
-			told := link(deletion, schema.LaneReplicas, schema.ByTiming, fmt.Sprintf("%s was rolling out: %s grew as %s shrank", deployment.Key(), c.owner.Name, old.Name))
+			told := link(*deletion, schema.LaneReplicas, schema.ByTiming, fmt.Sprintf("%s was rolling out: %s grew as %s shrank", deployment.Key(), c.owner.Name, old.Name))
 			told.Time = schema.When(c.seen)
 			return credit{when: c.born, cause: Cause{Rollout, deployment.Key()}, links: []schema.Link{told}}, true
 		}

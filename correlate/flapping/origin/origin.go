@@ -125,10 +125,12 @@ type Tracer struct {
 	credits   map[string]*ledger
 	workloads workloadIndex
 	removed   map[string][]schema.NodeRemoval
+	// losses are by the pod's bare name, which is all that a drain's line gives.
+	losses map[string][]loss
 	// retired holds, by workload, the deletions of pods that their owners no longer wanted.
-	retired map[string][]schema.Fact
+	retired map[string][]*schema.Fact
 	// stalls and nominations are in order of time.
-	stalls, nominations []schema.Fact
+	stalls, nominations []*schema.Fact
 	// stirrings are the times at which any cause gave any owner more pods, in order.
 	stirrings []stirring
 }
@@ -136,22 +138,22 @@ type Tracer struct {
 // NewTracer indexes the records.
 func NewTracer(records Records) *Tracer {
 	t := &Tracer{
-		Records: records, credits: map[string]*ledger{},
-		removed: map[string][]schema.NodeRemoval{}, retired: map[string][]schema.Fact{},
+		Records: records, credits: map[string]*ledger{}, losses: map[string][]loss{},
+		removed: map[string][]schema.NodeRemoval{}, retired: map[string][]*schema.Fact{},
 	}
 	t.pods = indexPods(records.Facts)
 	t.workloads = indexWorkloads(records.Facts, records.Objects)
 	for _, removal := range records.Removals {
 		t.removed[removal.Node] = append(t.removed[removal.Node], removal)
 	}
-	for _, fact := range records.Facts {
-		switch fact.Kind {
+	for i := range records.Facts {
+		switch fact := &records.Facts[i]; fact.Kind {
 		case schema.FactPodPending:
 			t.stalls = append(t.stalls, fact)
 		case schema.FactPodNominated:
 			t.nominations = append(t.nominations, fact)
 		case schema.FactPodDeleted:
-			if workload := t.WorkloadOf(t.pods.ownerOf(fact.Object)).Key(); scaledAway(fact) {
+			if workload := t.WorkloadOf(t.pods.ownerOf(fact.Object)).Key(); scaledAway(*fact) {
 				t.retired[workload] = append(t.retired[workload], fact)
 			}
 		case schema.FactJobCreated:
@@ -188,4 +190,4 @@ func around(t time.Time, slack time.Duration) schema.Span {
 	return schema.Span{From: t.Add(-correlate.Disorder), To: t.Add(slack + correlate.Disorder)}
 }
 
-func factTime(f schema.Fact) time.Time { return f.Time }
+func factTime(f *schema.Fact) time.Time { return f.Time }

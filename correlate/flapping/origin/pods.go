@@ -16,7 +16,7 @@ import (
 type life struct {
 	pod schema.Ref
 	// first is the sighting that dates the pod best.
-	first          schema.Fact
+	first          *schema.Fact
 	created, bound *schema.Fact
 	// stalled is the scheduler's first refusal, or else the autoscaler's.
 	stalled *schema.Fact
@@ -50,7 +50,7 @@ func indexPods(facts []schema.Fact) podIndex {
 		key := fact.Object.Key()
 		lives := index.lives[key]
 		if len(lives) == 0 || lives[len(lives)-1].endedBefore(fact) {
-			all = append(all, &life{pod: fact.Object, first: *fact})
+			all = append(all, &life{pod: fact.Object, first: fact})
 			lives = append(lives, all[len(all)-1])
 			index.lives[key] = lives
 		}
@@ -90,7 +90,7 @@ func (l *life) add(fact *schema.Fact) {
 		}
 	}
 	if l.created != nil {
-		l.first = *l.created
+		l.first = l.created
 	}
 }
 
@@ -118,11 +118,12 @@ func (index podIndex) ownerOf(pod schema.Ref) schema.Ref {
 	return cmp.Or(index.owners[stem.Key()], stem)
 }
 
+// A generated name at the limit was cut short to make room for its random end.
+const longestName, randomEnd = 63, 5
+
 // Stem gives the owner that a pod's name shows, whose own name starts those of
 // all its pods. A bare pod is its own.
 func Stem(pod schema.Ref) schema.Ref {
-	// A name at the limit was cut short to make room for its random end.
-	const longestName, randomEnd = 63, 5
 	if owner, generated := kube.OwnerOfPod(pod); generated {
 		return owner
 	}
@@ -177,7 +178,7 @@ func (t *Tracer) cohorts(pods []schema.Ref, sighting schema.Fact) []*cohort {
 		}
 		first := sighting
 		if l := t.pods.lifeAt(pod, sighting.Time.Add(sighting.Slack)); l != nil {
-			first = l.first
+			first = *l.first
 			c.evidence = append(c.evidence, first.Evidence())
 		}
 		c.add(pod, first, t.Notice)
@@ -198,6 +199,13 @@ func (c *cohort) add(pod schema.Ref, first schema.Fact, notice time.Duration) {
 	c.pods = append(c.pods, pod)
 	c.born = schema.Span{From: correlate.Earlier(c.born.From, born.From), To: correlate.Later(c.born.To, born.To)}
 	c.seen = correlate.Earlier(c.seen, first.Time)
+}
+
+// keepsNames reports whether the pods are numbered, as a StatefulSet's are. Each
+// then replaces the pod of its own name and no other.
+func (c *cohort) keepsNames() bool {
+	ordinal := strings.TrimPrefix(c.pods[0].Name, c.owner.Name+"-")
+	return len(ordinal) < randomEnd && strings.Trim(ordinal, "0123456789") == ""
 }
 
 // Binding is a pod being given a node.

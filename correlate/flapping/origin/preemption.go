@@ -61,7 +61,7 @@ func (t *Tracer) guessPreemptor(preemption schema.Preemption) schema.Ref {
 	span := around(preemption.Time, preemption.Slack)
 	var nominated, bound []schema.Ref
 	for _, nomination := range correlate.Between(t.nominations, factTime, schema.Span{From: span.From, To: span.To.Add(t.Notice)}) {
-		inTime := fromAutoscaler(nomination) || !nomination.Time.After(span.To)
+		inTime := fromAutoscaler(*nomination) || !nomination.Time.After(span.To)
 		if inTime && (nomination.Node == preemption.Node || preemption.Node == "") {
 			nominated = append(nominated, podRef(nomination.Object.Namespace, nomination.Object.Name))
 		}
@@ -98,7 +98,7 @@ func (t *Tracer) nominees(placeholders *cohort, depth int) []share {
 		pods = append(pods, podRef(nomination.Object.Namespace, nomination.Object.Name))
 		told.Evidence = append(told.Evidence, nomination.Evidence())
 	}
-	trace := t.traceAll(correlate.Distinct(pods), nominations[len(nominations)-1], depth-1)
+	trace := t.traceAll(correlate.Distinct(pods), *nominations[len(nominations)-1], depth-1)
 	trace.Links = append(trace.Links, told)
 	trace.Preempted = append(trace.Preempted, t.WorkloadOf(placeholders.owner))
 	return []share{{trace, len(placeholders.pods)}}

@@ -52,7 +52,7 @@ func (t *Tracer) triggers(up schema.ScaleUp) []schema.Ref {
 	for _, since := range []time.Time{lastLoops.From, up.Time.Add(-Lookback / 2)} {
 		fresh := slices.DeleteFunc(correlate.Distinct(pods), func(pod schema.Ref) bool {
 			l := t.pods.lifeAt(pod, now)
-			return l != nil && stamped(l.first).To.Before(since)
+			return l != nil && stamped(*l.first).To.Before(since)
 		})
 		if len(fresh) > 0 {
 			return fresh
@@ -145,13 +145,15 @@ func (t *Tracer) balance(c *cohort) (credits []credit, surplus int) {
 	for _, pod := range c.pods {
 		own[pod.Name] = true
 	}
-	if len(credits) > 0 {
+	if c.keepsNames() {
+		credits = slices.DeleteFunc(credits, func(credit credit) bool { return credit.lost != "" && !own[credit.lost] })
+	} else if len(credits) > 0 {
 		window.From = correlate.Earlier(window.From, credits[0].when.From)
 	}
 	for _, sibling := range correlate.Between(t.pods.births[c.owner.Key()], lifeTime, window) {
-		born := stamped(sibling.first)
+		born := stamped(*sibling.first)
 		switch {
-		case own[sibling.pod.Name]:
+		case own[sibling.pod.Name] || c.keepsNames():
 		case born.To.Add(correlate.Disorder).Before(c.born.From):
 			credits = spend(credits, born.To.Add(correlate.Disorder))
 		case !born.From.After(c.born.To):
