@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"backwake/correlate/story"
 	"backwake/schema"
 )
 
@@ -34,7 +35,7 @@ func foldChain(incident schema.Incident, whole bool) (episodes [][]Step, title s
 	chain := incident.Chain
 	title = "How it happened"
 	groups := byEpisode(chain)
-	if !whole && incident.Kind != storyKind && len(chain) > foldedSteps {
+	if !whole && incident.Kind != story.Kind && len(chain) > foldedSteps {
 		groups = fullest(groups)
 	}
 	shown := 0

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"backwake/correlate/story"
 	"backwake/schema"
 )
 
@@ -129,7 +130,7 @@ func namingClusters(incidents []schema.Incident) []schema.Incident {
 func classify(incidents []schema.Incident) (stories, problems, ordinary []schema.Incident) {
 	for _, incident := range incidents {
 		switch {
-		case incident.Kind == storyKind:
+		case incident.Kind == story.Kind:
 			stories = append(stories, incident)
 		case incident.Severity == schema.SeverityProblem:
 			problems = append(problems, incident)

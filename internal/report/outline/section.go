@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"backwake/correlate/story"
 	"backwake/schema"
 )
-
-// storyKind is the answer to "why", whose chain is the whole point.
-const storyKind schema.IncidentKind = "story"
 
 // A table of more than longestTable rows keeps foldedRows, from its two ends.
 const (
@@ -73,7 +71,7 @@ func Headline(incident schema.Incident) string {
 
 func cause(incident schema.Incident) (lead, answer string) {
 	c := incident.Cause
-	if incident.Kind == storyKind && c.Explanation == "" {
+	if incident.Kind == story.Kind && c.Explanation == "" {
 		return "", ""
 	}
 	if c.Explanation == "" && (c.Type == "" || c.Type == schema.CauseUnknown) {

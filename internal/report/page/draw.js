@@ -1,6 +1,6 @@
 // Draws the timeline and the evidence. Log text only ever becomes text nodes.
 
-const AXIS_HEIGHT = 22, LANE_HEIGHT = 32, COUNT_HEIGHT = 60, MARK_RADIUS = 6;
+const AXIS_HEIGHT = 22, LANE_HEIGHT = 32, COUNT_HEIGHT = 54, MARK_RADIUS = 6;
 const NARROW = 560, TICK_ROOM = 110, LISTED_MARKS = 30;
 
 function fill(node, attributes, children) {
@@ -48,7 +48,7 @@ function drawTimeline(state) {
 }
 
 function drawLabel(row, frame) {
-  const beside = frame.left > 0, longest = beside ? 21 : 30;
+  const beside = frame.left > 0, longest = beside ? 18 : 30;
   const label = svg("text", { class: "label", x: 6, y: beside ? row.middle + (row.series ? -3 : 4) : row.top + 13 }, row.label);
   if (!row.series) return label;
   const subject = row.subject.length > longest ? `${row.subject.slice(0, longest - 1)}…` : row.subject;
@@ -69,7 +69,7 @@ function drawCount(row, frame) {
   const xOf = (time) => Math.round(Math.min(Math.max(frame.xOf(time), -2), frame.width + 2));
   const steps = row.series.map((points) =>
     points.map(([time, value], i) => (i ? `H${xOf(time)}V${yOf(value)}` : `M${xOf(time) - 8} ${yOf(value)}`)).join("") + "h8");
-  return [svg("path", { class: "count", d: steps.join("") }), ...[low, high].map((value) => svg("text", { x: 2, y: yOf(value) + 4 }, value))];
+  return [svg("path", { class: "count", d: steps.join("") }), ...[low, high].map((value) => svg("text", { class: "level", x: 2, y: yOf(value) + 4 }, value))];
 }
 
 // Links between the same two clusters are drawn once, and the chosen chain on top.
@@ -102,7 +102,7 @@ function curve(x1, y1, x2, y2) {
 
 function drawMark({ x, marks, row }, state) {
   const [first] = marks, several = marks.length > 1;
-  const label = `${dayOf(first.time)} ${clockOf(first.time)} ${first.what}${several ? ` (and ${marks.length - 1} more)` : ""}`;
+  const label = `${stampOf(first.time)} ${first.what}${several ? ` (and ${marks.length - 1} more)` : ""}`;
   const node = svg("g", { class: `mark ${row.id}${marks.includes(state.chosen) ? " chosen" : ""}`, role: "button", tabindex: -1, transform: `translate(${x} ${row.middle})` },
     svg("title", {}, label),
     svg("circle", { class: "target", r: 12 }),
@@ -111,25 +111,27 @@ function drawMark({ x, marks, row }, state) {
   return Object.assign(node, { marks });
 }
 
-// Shows the chosen mark's log lines within its chain, and its near neighbours.
+// Shows the chosen mark's log lines, then its chain and the marks drawn with it.
 function drawEvidence(state, choose) {
   const { chosen, neighbours } = state, panel = document.getElementById("evidence");
   if (!chosen) return panel.replaceChildren();
   const focused = panel.contains(document.activeElement);
   const start = Math.max(chosen.chain.indexOf(chosen) - LISTED_MARKS / 2, 0);
   const others = neighbours.filter((mark) => mark.chain !== chosen.chain);
-  const list = (marks) => html("ol", { class: "chain" }, ...marks.slice(0, LISTED_MARKS).map((mark) => drawStep(mark, mark === chosen, choose)));
-  panel.replaceChildren(html("h3", {}, state.incidents[chosen.incident].title), list(chosen.chain.slice(start)));
-  if (others.length) panel.append(html("h3", {}, `${others.length} more at this mark (zoom in to part them)`), list(others));
+  const list = (title, marks) => [html("h3", {}, title), html("ol", { class: "chain" }, ...marks.slice(0, LISTED_MARKS).map((mark) => drawStep(mark, mark === chosen, choose)))];
+  panel.replaceChildren(
+    html("h3", {}, `${stampOf(chosen.time)} ${chosen.what}`),
+    ...chosen.evidence.map(({ origin, text }) => html("pre", { class: "quote" }, html("cite", {}, origin), ` ${text}`)),
+    ...list(`Its chain in “${state.incidents[chosen.incident].title}”`, chosen.chain.slice(start)),
+    ...(others.length ? list(`${others.length} more at this mark`, others) : []));
   if (focused) panel.querySelector("[aria-current]").focus({ preventScroll: true });
 }
 
-function drawStep(mark, open, choose) {
-  const button = html("button", { type: "button", class: "step", ...(open && { "aria-current": "true" }) },
-    html("time", {}, `${dayOf(mark.time)} ${clockOf(mark.time)}`),
+function drawStep(mark, current, choose) {
+  const button = html("button", { type: "button", class: "step", ...(current && { "aria-current": "true" }) },
+    html("time", {}, stampOf(mark.time)),
     html("span", {}, `${mark.what} `, html("span", { class: "faint" }, `[${mark.basis}]`)));
   button.addEventListener("click", () => choose(mark));
-  const quotes = mark.evidence.map(({ origin, text }) => html("pre", { class: "quote" }, html("cite", {}, origin), ` ${text}`));
-  return html("li", {}, button, ...(open ? quotes : []));
+  return html("li", {}, button);
 }
 

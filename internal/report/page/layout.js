@@ -7,7 +7,7 @@ const TICK_STEPS = [
   ...[1, 2, 7, 14, 30, 90, 365, 3650].map((n) => n * DAY),
 ].sort((a, b) => a - b);
 const SHORTEST_SPAN = 2 * SECOND;
-const COUNT_ROWS = 4;
+const COUNT_ROWS = 6;
 // Marks of one lane that are closer than this many pixels are drawn as one,
 // so the drawing is bounded by the screen and not by the data.
 const MARK_SPACING = 18;
@@ -33,7 +33,7 @@ function linkMarks(marks) {
 // The rows to draw: counts over time, then the lanes that have marks.
 function rowsOf(incidents, marks, lanes) {
   const counted = incidents.filter((incident) => incident.points.length > 1);
-  const counts = [...groupBy(counted, (incident) => `${incident.counts} ${incident.subject}`).values()]
+  const counts = [...groupBy(counted, (incident) => `${incident.counts} ${incident.cluster} ${incident.subject}`).values()]
     .slice(0, COUNT_ROWS)
     .map((group) => ({ label: `Count of ${group[0].counts}`, subject: group[0].subject, series: group.map((incident) => incident.points) }));
   const marked = [...groupBy(marks, (mark) => mark.lane)]
@@ -79,4 +79,5 @@ function ticksOf({ from, to }, count) {
 const dayFormat = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 const dayOf = (time) => dayFormat.format(time);
 const clockOf = (time) => new Date(time).toISOString().slice(11, 19);
+const stampOf = (time) => `${dayOf(time)} ${clockOf(time)}`;
 

@@ -39,20 +39,23 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // view is what the template reads.
 type view struct {
 	outline.Outline
-	Answers  []outline.Section
-	Timeline timeline
-	Policy   string
-	Style    template.CSS
-	Script   template.JS
+	// Answers and Others are the problems with a card and with a link at the top.
+	Answers, Others []outline.Section
+	Timeline        timeline
+	Policy          string
+	Style           template.CSS
+	Script          template.JS
 }
 
 // Write renders a report.
 func Write(w io.Writer, o outline.Outline) error {
 	script := layoutScript + drawScript + controlsScript
 	problems := o.Problems()
+	answered := min(len(problems), leadingAnswers)
 	v := view{
 		Outline:  o,
-		Answers:  problems[:min(len(problems), leadingAnswers)],
+		Answers:  problems[:answered],
+		Others:   problems[answered:],
 		Timeline: newTimeline(o),
 		Policy:   fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(styleSheet), hashSource(script)),
 		Style:    template.CSS(styleSheet),

@@ -38,8 +38,8 @@ type lane struct {
 
 // track is an incident, with its count over time if it has one.
 type track struct {
-	ID      string      `json:"id"`
 	Title   string      `json:"title"`
+	Cluster string      `json:"cluster"`
 	Subject string      `json:"subject"`
 	Counts  schema.Lane `json:"counts"`
 	Points  [][2]int64  `json:"points"`
@@ -83,7 +83,7 @@ func newTimeline(o outline.Outline) timeline {
 }
 
 func newTrack(incident schema.Incident) track {
-	t := track{ID: incident.ID, Title: inert.Line(outline.Headline(incident)), Subject: inert.Line(incident.Subject), Points: [][2]int64{}}
+	t := track{Title: inert.Line(outline.Headline(incident)), Cluster: incident.Cluster, Subject: inert.Line(incident.Subject), Points: [][2]int64{}}
 	if incident.Series != nil {
 		t.Counts = incident.Series.Lane
 		for _, point := range incident.Series.Points {
