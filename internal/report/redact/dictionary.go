@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ var precedence = []schema.NameKind{
 // longestName is the most that Kubernetes and DNS allow. It bounds the search
 // within a token, which keeps redaction linear.
 const longestName = 253
+
+// collection matches the parts of a cloud's path that say what the next part is.
+var collection = regexp.MustCompile(`^[a-z]+(?:[A-Z][a-z]+)+s$`)
 
 // dictionary holds the known names, in lower case.
 type dictionary struct {
@@ -38,7 +42,7 @@ func (d dictionary) add(name schema.Name) {
 		parts = parts[1:]
 	}
 	for _, part := range parts {
-		if len(parts) == 1 || !isOrdinary(part.text) {
+		if len(parts) == 1 || !isOrdinary(part.text) && !collection.MatchString(part.text) {
 			d.addToken(name.Kind, part.text)
 		}
 	}
@@ -55,31 +59,6 @@ func (d dictionary) addToken(kind schema.NameKind, text string) {
 			d.starts[text[:i]] = true
 		}
 	}
-}
-
-// harvest learns what a text itself shows to be names, such as node="x", which
-// covers the names that no parser picked out.
-func (d dictionary) harvest(text string) []schema.Name {
-	var found []schema.Name
-	for t := range tokens(text) {
-		kind, ok := t.assigned()
-		if t.gap == "/" && !ok {
-			kind, ok = schema.NameWorkload, d.kinds[t.previous] == schema.NameNamespace && !isOrdinary(t.previous)
-		}
-		// A word in capitals is a blank for the reader to fill in.
-		if !ok || t.isSyntax() || isOrdinary(t.text) || t.text == strings.ToUpper(t.text) || fileEnding.MatchString(t.text) {
-			continue
-		}
-		if _, known := d.kinds[strings.ToLower(t.text)]; known {
-			continue
-		}
-		if name, paired := strings.CutPrefix(t.after, "/"); paired && t.gap != "/" {
-			found = append(found, schema.Name{Kind: kind, Text: t.text + "/" + name[:tokenLength(name)]})
-		} else {
-			found = append(found, schema.Name{Kind: kind, Text: t.text})
-		}
-	}
-	return found
 }
 
 // within reports whether some run of a token's parts is a known name, as "shop"

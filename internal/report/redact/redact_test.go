@@ -52,6 +52,10 @@ func TestNamesAreReplaced(t *testing.T) {
 		`Namespace:"payroll", Name:"ledger" means payroll runs ledger`:      `Namespace:"NS", Name:"NAME" means NS runs NAME`,
 		`pod="payroll/ledger-0", then ledger-0`:                             `pod="NS/WORKLOAD", then WORKLOAD`,
 		"unseen-5d8f7c9b6-zq2xv and db-0":                                   "WORKLOAD+ and WORKLOAD+",
+		"arn:aws:iam::111122223333:role/deployer in eu-west-1":              "arn:aws:iam::NAME:role/NAME in eu-west-1",
+		"/subscriptions/s/resourceGroups/mc_x/virtualMachines/jump":         "/subscriptions/s/resourceGroups/GROUP/virtualMachines/NAME",
+		`User "carol" and system:serviceaccount:tools:sweeper`:              `User "ACCOUNT" and system:serviceaccount:NAME:NAME`,
+		`pods "ledger" not found; see service payroll/front`:                `pods "WORKLOAD" not found; see service NS/WORKLOAD`,
 		"cut short at worke…":                                               "cut short at NAME…",
 		// Names that are also ordinary words.
 		"kubectl -n jobs get jobs":                     "kubectl -n NS get jobs",
@@ -70,6 +74,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 	for _, text := range []string{
 		"kubectl get cronjobs,jobs,replicasets,pods -A -o json > objects.json",
 		"kubectl logs -n kube-system -l app.kubernetes.io/name=cluster-autoscaler --tail=-1 --web",
+		`in target group: "AccessDenied: no"`, "projects/PROJECT/logs/cloudaudit.googleapis.com%2Factivity",
 		"backwake report 0123456789", "apiVersion: batch/v1", "GET /api/v1/pods from the API server",
 		"controller.kubernetes.io/pod-deletion-cost: \"100\"", "--scale-down-unneeded-time=35m",
 		"system:serviceaccount:kube-system:job-controller", "The descheduler runs on */30 * * * * at 22:42:14.5, v1.34.3.",

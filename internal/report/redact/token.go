@@ -112,7 +112,9 @@ var assignment = regexp.MustCompile(`^(?:=\[?\\?"?|\\?"?: ?\[?\\?"|/)$`)
 
 // assigned gives the kind of name that a token is, if it is the value of a key.
 func (t token) assigned() (schema.NameKind, bool) {
-	if t.gap == " " || !assignment.MatchString(t.gap) {
+	// In `target group: "AccessDenied: User…"` the quote opens a sentence.
+	sentence := strings.HasPrefix(t.gap, ": ") && strings.HasPrefix(strings.TrimPrefix(t.after, ":"), " ")
+	if t.gap == " " || sentence || !assignment.MatchString(t.gap) {
 		return "", false
 	}
 	return cueOf(t.previous)

@@ -20,6 +20,7 @@ var (
 var (
 	// publicDomain matches API groups, label prefixes and the clouds' endpoints.
 	publicDomain = regexp.MustCompile(`^(?:[a-z0-9-]+\.)*(?:(?:x-)?k8s\.io|kubernetes\.io|gke\.io|googleapis\.com|google\.com|karpenter\.sh|k8s\.aws)$|^[a-z0-9]+\.amazonaws\.com$|^Microsoft\.[A-Za-z]+$`)
+	region       = regexp.MustCompile(`^[a-z]+(?:-gov)?-(?:north|south|east|west|central)+-?[0-9]+-?[a-z]?$`)
 	apiVersion   = regexp.MustCompile(`^/v[0-9]+(?:(?:alpha|beta)[0-9]+)?\b`)
 	fileEnding   = regexp.MustCompile(`(?:\.(?:log|jsonl?|ndjson|ya?ml|txt|csv|tsv|gz|zst|zip|tar|tgz))+$`)
 )
@@ -38,7 +39,7 @@ func wordSet(text string) map[string]bool {
 
 // isPublic reports whether a token is the same in every cluster.
 func isPublic(token string) bool {
-	return publicNames()[strings.ToLower(token)] || strings.Contains(token, ".") && publicDomain.MatchString(token)
+	return publicNames()[strings.ToLower(token)] || region.MatchString(token) || strings.Contains(token, ".") && publicDomain.MatchString(token)
 }
 
 // isOrdinary reports whether a token may be just a word, or a small number.
@@ -47,5 +48,5 @@ func isOrdinary(token string) bool {
 	if len(token) < shortestName || len(token) < shortestNumber && strings.Trim(token, "0123456789") == "" {
 		return true
 	}
-	return words()[token] || words()[strings.ToLower(token[:1])+token[1:]]
+	return words()[token] || words()[strings.ToLower(token)]
 }
