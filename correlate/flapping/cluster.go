@@ -76,7 +76,7 @@ func (c *cluster) investigate(g *group) *investigation {
 		g.rises = nil
 	}
 	for _, r := range g.rises {
-		r.trace = c.Trace(r.ScaleUp)
+		r.trace = c.Trace(r.ScaleUp, c.sharesPods(r))
 		for _, node := range r.added {
 			node.use = c.useOf(node, r)
 		}
@@ -89,6 +89,16 @@ func (c *cluster) investigate(g *group) *investigation {
 	}
 	in.verdict = in.judge()
 	return in
+}
+
+// sharesPods reports whether another group grew for the same pods at the same
+// time. Karpenter lists the pending pods once for all of its pools.
+func (c *cluster) sharesPods(r *rise) bool {
+	batch := schema.Span{From: r.Time.Add(-atOnce), To: r.Time.Add(atOnce)}
+	return slices.ContainsFunc(correlate.Between(c.history.ScaleUps, func(up schema.ScaleUp) time.Time { return up.Time }, batch), func(other schema.ScaleUp) bool {
+		pods := slices.Concat(other.Pods, r.Pods)
+		return other.NodeGroup != r.NodeGroup && len(correlate.Distinct(pods)) < len(pods)
+	})
 }
 
 func (in *investigation) findRhythm() {

@@ -187,6 +187,20 @@ func TestCauses(t *testing.T) {
 			s.remove(-30, "workers", schema.RemovalConsolidation)
 			s.scaleUp(0, "workers", 5)
 		}},
+		{"pods that two groups share", "workers 4 hpa shop/web suspected", func(s *stage) {
+			pods := append(s.pods(web, 1, 6), s.pods("shop/search-6469d967", 1, 1)...)
+			s.autoscale(0, "shop/web", 4, 10)
+			s.flap(pods)
+			s.scaleUp(8, "gpu", int32(s.cycle), pods...)
+		}},
+		{"an HPA long before", unknown, func(s *stage) {
+			s.autoscale(-60, "shop/web", 4, 7)
+			s.flap(s.pods(web, 1, 3))
+		}},
+		{"another workload's HPA", unknown, func(s *stage) {
+			s.autoscale(0, "shop/web-cache", 4, 7)
+			s.flap(s.pods(web, 1, 3))
+		}},
 		{"one explained cycle among ordinary churn", unknown, func(s *stage) {
 			owner := fmt.Sprintf("shop/app%d-6469d967", s.cycle)
 			if s.cycle == 0 {

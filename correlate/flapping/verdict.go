@@ -38,13 +38,11 @@ func (in *investigation) judge() verdict {
 	}
 	v := verdict{Cause: causes[0][0].trace.Cause, explained: causes[0], others: causes[1:]}
 	path := map[string]bool{}
-	contested := 0
 	for _, r := range v.explained {
 		for _, workload := range append([]schema.Ref{r.trace.Root}, r.trace.Preempted...) {
 			path[workload.Key()] = true
 		}
 		v.rivals = append(v.rivals, r.trace.Rivals...)
-		contested += min(1, len(r.trace.Rivals))
 	}
 	v.rivals = correlate.Distinct(v.rivals)
 
@@ -65,7 +63,7 @@ func (in *investigation) judge() verdict {
 		return in.unexplained(causes)
 	}
 	v.confidence = in.confidence(v, unseen <= support)
-	if contested*2 > len(v.explained) {
+	if count(v.explained, func(r *rise) bool { return r.trace.Ambiguous })*2 > len(v.explained) {
 		v.confidence = schema.Suspected
 	}
 	return v
@@ -97,7 +95,7 @@ func (in *investigation) confidence(v verdict, typical bool) schema.Confidence {
 
 // linked reports whether pods lead from a scale-up back to one cause, and no rival.
 func (r *rise) linked() bool {
-	return r.trace.Cause.Known() && !r.pattern && len(r.trace.Rivals) == 0
+	return r.trace.Cause.Known() && !r.pattern && !r.trace.Ambiguous
 }
 
 // confidence grades one scale-up's own cause.

@@ -52,6 +52,8 @@ type Trace struct {
 	Links []schema.Link
 	// Rivals fit as well as the cause does.
 	Rivals []Cause
+	// Ambiguous means that there are rivals, named or not.
+	Ambiguous bool
 	// Triggers are the pods that the scale-up was for.
 	Triggers []schema.Ref
 	// Root is the workload at which the story starts, or at which the records end.

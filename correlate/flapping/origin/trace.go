@@ -20,12 +20,17 @@ type share struct {
 	pods int
 }
 
-// Trace follows a scale-up back from its triggering pods.
-func (t *Tracer) Trace(up schema.ScaleUp) Trace {
+// Trace follows a scale-up back from its triggering pods. If they are shared with
+// another group's scale-up, any one of them may be all that this one was for.
+func (t *Tracer) Trace(up schema.ScaleUp, shared bool) Trace {
 	triggers := t.triggers(up)
 	sighting := schema.Fact{Sighting: schema.Sighting{Time: up.Time, Slack: up.Slack, Source: schema.SourceAutoscaler}}
-	trace := t.traceAll(triggers, sighting, maxPreemptions)
-	trace.Triggers = triggers
+	pods := len(triggers)
+	if shared {
+		pods = 1
+	}
+	trace := t.traceSome(triggers, pods, sighting, maxPreemptions)
+	trace.Triggers, trace.Ambiguous = triggers, len(trace.Rivals) > 0 || shared && trace.partial
 	return trace
 }
 
@@ -63,11 +68,16 @@ func (t *Tracer) triggers(up schema.ScaleUp) []schema.Ref {
 
 // traceAll follows pods of any owners.
 func (t *Tracer) traceAll(pods []schema.Ref, sighting schema.Fact, depth int) Trace {
+	return t.traceSome(pods, len(pods), sighting, depth)
+}
+
+// traceSome follows as many of the pods as matter, when it is not known which.
+func (t *Tracer) traceSome(pods []schema.Ref, matter int, sighting schema.Fact, depth int) Trace {
 	var shares []share
 	for _, c := range t.cohorts(pods, sighting) {
 		shares = append(shares, share{t.traceCohort(c, depth), len(c.pods)})
 	}
-	trace := settle(shares, len(pods))
+	trace := settle(shares, matter)
 	if trace.partial {
 		trace.Links[len(trace.Links)-1].Basis = schema.ByTiming
 	}
