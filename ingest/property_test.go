@@ -78,8 +78,11 @@ func TestReadBoundariesChangeNothing(t *testing.T) {
 }
 
 func TestStoredRecordsGiveTheSameFactsAgain(t *testing.T) {
-	paths, _ := filepath.Glob("../parsers/*/testdata")
-	paths = append(paths, "../examples")
+	paths := []string{"../examples"}
+	for _, pattern := range []string{"../*/testdata", "../*/*/testdata"} {
+		found, _ := filepath.Glob(pattern)
+		paths = append(paths, found...)
+	}
 	for _, name := range []string{"flap-descheduler", "flap-cronjob-decoy", "hpa-behavior", "lb-membership", "replicaset-scale-down"} {
 		paths = append(paths, storetest.Recording(t, name))
 	}

@@ -43,7 +43,7 @@ func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Ac
 		SELECT cluster, space, minIf(time, time > toDateTime64(0, 9)) AS first,
 		       arraySlice(arrayReverseSort(groupUniqArrayIf(toStartOfInterval(time, INTERVAL 60000 MILLISECOND), time > toDateTime64(0, 9))), 1, {minutes:UInt32}) AS recent
 		FROM (
-		    SELECT cluster, time, multiIf({kind:String} = 'Node', '', namespace = '', related_namespace, namespace) AS space
+		    SELECT cluster, time, multiIf({kind:String} = 'Node', '', namespace = '' OR related_name = {name:String}, related_namespace, namespace) AS space
 		    FROM facts_in(kinds = {kinds:Array(String)}, %[1]s) WHERE %[2]s
 		    UNION ALL
 		    SELECT cluster, time, namespace FROM objects_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})

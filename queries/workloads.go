@@ -35,7 +35,7 @@ func (r *Reader) PodsAlive(ctx context.Context, window Window, namespaces, prefi
 func (r *Reader) ManagerFacts(ctx context.Context, window Window, flags []string) ([]schema.Fact, error) {
 	window.Since = Epoch
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = ['flag', 'version'], %s)
-		WHERE kind = 'version' OR key IN {flags:Array(String)}`, WindowCall)
+		WHERE format != 'audit' AND (kind = 'version' OR key IN {flags:Array(String)})`, WindowCall)
 	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("flags", flags))...)
 	if err != nil {
 		return nil, fmt.Errorf("read the controller manager's flags: %w", err)

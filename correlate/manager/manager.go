@@ -68,7 +68,7 @@ func Read(facts []schema.Fact, writes []schema.Object) History {
 	var notes []note
 	for _, fact := range facts {
 		switch {
-		case fact.Kind == schema.FactVersion && fact.Actor == schema.ActorControllerManager:
+		case fact.Kind == schema.FactVersion && fact.Actor == schema.ActorControllerManager && fact.Format == schema.FormatLog:
 			notes = append(notes, note{time: fact.Time, key: keyStart, value: fact.Reason})
 		case fact.Kind == schema.FactFlag && (fact.Key != flagGates || fact.Source == schema.SourceControllerManager):
 			notes = append(notes, note{time: fact.Time, key: fact.Key, value: fact.Reason})

@@ -10,7 +10,7 @@ import (
 
 func TestSettingsFollowAnUpgrade(t *testing.T) {
 	hour := func(n int) schema.Sighting {
-		return schema.Sighting{Time: time.Date(2022, 3, 14, n, 0, 0, 0, time.UTC), Source: schema.SourceControllerManager}
+		return schema.Sighting{Time: time.Date(2022, 3, 14, n, 0, 0, 0, time.UTC), Source: schema.SourceControllerManager, Format: schema.FormatLog}
 	}
 	byScheduler := hour(3)
 	byScheduler.Source = schema.SourceScheduler

@@ -17,8 +17,8 @@ import (
 // Unless the user gives a start, a story goes back over at most this many of
 // the object's active minutes, and at most this long.
 const (
-	storyMinutes = 120
-	storyLength  = 24 * time.Hour
+	storyMinutes = 45
+	storyLength  = 6 * time.Hour
 )
 
 // located is an object with the times that its story covers.

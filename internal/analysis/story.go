@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"backwake/correlate"
+	"backwake/correlate/flapping/origin"
 	"backwake/correlate/hpa"
 	"backwake/correlate/scaledown"
 	"backwake/correlate/story"
@@ -94,11 +95,14 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope); return err })
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
+	// With the flapping analyzer's window, it need not read these views again.
+	cycles := held.scope
+	cycles.Window = cycles.Widen(2*cycles.CycleWindow+origin.Lookback, cycles.CycleWindow)
+	var scaleUps []schema.ScaleUp
+	var removals []schema.NodeRemoval
+	group.Go(func() error { return addActions(ctx, reader, cycles, "scale_ups", &scaleUps, schema.FactScaleUp) })
 	group.Go(func() error {
-		return addActions(ctx, reader, held.scope, "scale_ups", &in.ScaleUps, schema.FactScaleUp)
-	})
-	group.Go(func() error {
-		return addActions(ctx, reader, held.scope, "node_removals", &in.Removals, schema.FactNodeRemoval)
+		return addActions(ctx, reader, cycles, "node_removals", &removals, schema.FactNodeRemoval)
 	})
 	if subject := in.Subject; subject.Kind != story.KindNode {
 		group.Go(func() error {
@@ -110,6 +114,8 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	if err := group.Wait(); err != nil {
 		return held, err
 	}
+	in.ScaleUps = append(in.ScaleUps, slices.DeleteFunc(scaleUps, func(s schema.ScaleUp) bool { return !window.Holds(s.Time) })...)
+	in.Removals = append(in.Removals, slices.DeleteFunc(removals, func(r schema.NodeRemoval) bool { return !window.Holds(r.Time) })...)
 	in.Rescales, in.Resizes = append(in.Rescales, evidence.Rescales...), append(in.Resizes, evidence.Resizes...)
 	in.Deletions, in.ScaleDowns = append(in.Deletions, evidence.Deletions...), append(in.ScaleDowns, scaledown.Find(evidence)...)
 	return held, nil

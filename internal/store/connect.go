@@ -123,9 +123,6 @@ func createDatabase(ctx context.Context, login clickhouse.Options) error {
 	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", name))
 }
 
-// ReadOnly is OpenReadOnly for a caller with no context.
-func (s *Store) ReadOnly() (driver.Conn, error) { return s.OpenReadOnly(context.Background()) }
-
 // OpenReadOnly opens connections that cannot change the store, for a user's own
 // SQL on the public views. The caller closes them before the store.
 func (s *Store) OpenReadOnly(ctx context.Context) (driver.Conn, error) {

@@ -63,7 +63,10 @@ func secretAfter(text string, at, end int) (start, stop int) {
 			return lastApplied(text, end+len("-configuration"))
 		}
 	case "bearer", "basic":
-		if start, stop = scalar(text, end+1); strings.HasPrefix(rest, " ") && isCredential(text[start:stop], text[:at]) {
+		if !strings.HasPrefix(rest, " ") {
+			break
+		}
+		if start, stop = scalar(text, end+1); isCredential(text[start:stop], text[:at]) {
 			return start, stop
 		}
 	case "private":

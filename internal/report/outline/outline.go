@@ -93,15 +93,23 @@ func (o Outline) Problems() []Section {
 
 // Index gives each incident a row.
 func Index(incidents []schema.Incident) schema.Table {
-	index := schema.Table{Columns: []string{"id", "what", "cause", "when"}}
+	return index(incidents, true)
+}
+
+func index(incidents []schema.Incident, timed bool) schema.Table {
+	table := schema.Table{Columns: []string{"id", "what", "cause"}}
+	if timed {
+		table.Columns = append(table.Columns, "when")
+	}
 	for _, incident := range incidents {
 		cause := fmt.Sprintf("%s (%s)", incident.Cause.Type, incident.Cause.Confidence)
 		if incident.Cause.Confidence == schema.Unknown {
 			cause = string(incident.Cause.Type)
 		}
-		index.Rows = append(index.Rows, []string{incident.ID, Headline(incident), cause, Span(incident.Start, incident.End)})
+		row := []string{incident.ID, Headline(incident), cause, Span(incident.Start, incident.End)}
+		table.Rows = append(table.Rows, row[:len(table.Columns)])
 	}
-	return index
+	return table
 }
 
 // Overview is an index of the leading problems, if there are several.
@@ -110,7 +118,7 @@ func (o Outline) Overview() (schema.Table, bool) {
 	for _, section := range o.Problems() {
 		problems = append(problems, section.Incident)
 	}
-	return Index(problems), len(problems) > 1
+	return index(problems, false), len(problems) > 1
 }
 
 // namingClusters puts each incident's cluster in its title, if there are several.
