@@ -148,6 +148,21 @@ func TestTheVersionDecidesWhatStartsASync(t *testing.T) {
 	}
 }
 
+func TestAzureBalancersOfOneNameStayApart(t *testing.T) {
+	records := azureREST.records(script("controller:a,b operator:a"))
+	for _, record := range azureREST.records(script("controller:b controller:b,x controller:b,y")) {
+		records = append(records, strings.ReplaceAll(record, "MC_shop_lab", "MC_shop_live"))
+	}
+	from := storetest.Load(t, lines(t, records))
+	if incidents := incidentsOf(t, from); len(incidents) != 2 || strings.Contains(outline(incidents), "problem") || incidents[0].ID == incidents[1].ID {
+		t.Errorf("got %s", outline(incidents))
+	}
+	got := storetest.Rows(t, from, "SELECT resource_group, members FROM lb_members_in(cluster = '*', since = '1970-01-01', until = '2100-01-01') ORDER BY 1")
+	if diff := cmp.Diff([]string{"mc_shop_lab_westeurope\t['a']", "mc_shop_live_westeurope\t['b','y']"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestALoggedUpdateThatFailsChangesNothing(t *testing.T) {
 	const log = `I0102 12:00:00.100000 1 controller.go:832] Updating backends for load balancer shop/api with 2 nodes: [a b]
 I0102 12:00:00.200000 1 controller.go:766] nodeSyncService finished successfully for service shop/api

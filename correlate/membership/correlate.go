@@ -92,7 +92,7 @@ func splitStories(in Input, c *cluster) []*story {
 	}
 	for _, s := range stories {
 		s.orderOperations()
-		s.doubtInferredControllers()
+		s.testInferredControllers()
 	}
 	return stories
 }
@@ -106,19 +106,22 @@ func (s *story) orderOperations() {
 	})
 }
 
-// doubtInferredControllers handles Azure, where any application looks like the
-// cluster's identity. Of several, the controller is the one whose writes follow
-// its own syncs or, failing that, the one that writes most.
-func (s *story) doubtInferredControllers() {
-	const perSync = 1000
+// testInferredControllers confirms the service controller where a call follows
+// one of its own syncs. On Azure any application looks like it: of several, it
+// is the one so confirmed or, failing that, the one that writes most.
+func (s *story) testInferredControllers() {
+	const perConfirmation = 1000
 	scores := map[string]int{}
 	for _, operation := range s.operations {
-		if operation.Source == schema.SourceAzureActivity && operation.Type.Reconciles() {
-			scores[operation.Account]++
-			if s.cluster.syncs.near(anyService, operation.Action, promptly) != nil {
-				scores[operation.Account] += perSync
-				operation.Inferred = false
-			}
+		if !operation.Inferred || operation.Type != schema.CallerServiceController {
+			continue
+		}
+		score := 1
+		if s.cluster.syncs.near(anyService, operation.Action, promptly) != nil {
+			score, operation.Inferred = perConfirmation, false
+		}
+		if operation.Source == schema.SourceAzureActivity {
+			scores[operation.Account] += score
 		}
 	}
 	best, tied := 0, false

@@ -80,7 +80,7 @@ func (s *story) keepOut(controller schema.Party, nodes []string) []schema.Fix {
 	target := correlate.Shell(service.Name) + " -n " + correlate.Shell(service.Namespace)
 	if s.cluster.provider == onAWS && !s.cluster.before(heedsLabelSince) {
 		fixes = append(fixes, schema.Fix{
-			What:   "Or, for this Service alone, name the nodes that it should use.",
+			What:   "Or, for this Service alone, name the nodes that it should use. Behind an Ingress the key is alb.ingress.kubernetes.io/target-node-labels.",
 			Change: fmt.Sprintf("kubectl annotate service %s service.beta.kubernetes.io/aws-load-balancer-target-node-labels=%s", target, s.wantedPool(pools)),
 		})
 	}

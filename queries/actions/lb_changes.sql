@@ -11,6 +11,7 @@
 --   actor_type      as cause.type of an lb-membership incident
 --   account         the cloud's name for the caller
 --   error           why it failed
+--   resource_group  on Azure, where every cluster's balancer has the same name
 SELECT cluster, time, slack,
        nullIf(operation.load_balancer, '') AS load_balancer,
        nullIf(operation.service, '') AS service,
@@ -21,6 +22,7 @@ SELECT cluster, time, slack,
        actor_type,
        nullIf(operation.account, '') AS account,
        nullIf(operation.error, '') AS error,
+       nullIf(scope, '') AS resource_group,
        cited
 FROM lb_operations_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)}) AS operation
 WHERE NOT echo AND (NOT partial OR operation.outcome = 'failed' OR (in_cloud AND action != 'set'))

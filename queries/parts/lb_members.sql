@@ -2,7 +2,7 @@
 --
 --   SELECT * FROM lb_members_in(cluster = '*', since = '1970-01-01', until = '2027-01-02 17:50:00')
 --
---   members      as in lb_changes; none once the balancer is deleted
+--   members      as in lb_changes, like the columns not listed here; none once the balancer is deleted
 --   complete     false if no whole list was seen, or a change since then did not name its members
 --   changed_at   the last operation that did not fail
 WITH
@@ -28,6 +28,7 @@ WITH
     )
 SELECT cluster, nullIf(resource, '') AS load_balancer, nullIf(max(owner), '') AS service,
        arraySort(groupArrayIf(member, present AND member != '')) AS members,
-       toBool(min(whole)) AS complete, nullIf(max(last_time), toDateTime64(0, 9, 'UTC')) AS changed_at
+       toBool(min(whole)) AS complete, nullIf(max(last_time), toDateTime64(0, 9, 'UTC')) AS changed_at,
+       nullIf(scope, '') AS resource_group
 FROM standing
 GROUP BY cluster, resource, scope, unnamed
