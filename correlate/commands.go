@@ -24,11 +24,7 @@ func Collect(commands ...string) string {
 
 // Patch gives the command that merges JSON into an object.
 func Patch(resource string, object schema.Ref, body string) string {
-	command := "kubectl"
-	if object.Namespace != "" {
-		command += " -n " + Shell(object.Namespace)
-	}
-	return fmt.Sprintf("%s patch %s %s --type merge -p %s", command, resource, Shell(object.Name), Shell(body))
+	return fmt.Sprintf("%s patch %s %s --type merge -p %s", Kubectl(object.Namespace), resource, Shell(object.Name), Shell(body))
 }
 
 // Annotate gives the command that annotates a workload's pods, if its kind is known.

@@ -28,7 +28,7 @@ func incident(holds []hold, flags correlate.Flags) schema.Incident {
 	return schema.Incident{
 		Kind: schema.ScaleDownBlocked, Severity: severity, Subject: worst.workload.Key(),
 		Start: schema.When(holds[0].Time), End: schema.When(end),
-		Title:   fmt.Sprintf("%s keeps %s from being removed", worst.workload.Key(), correlate.Count(len(nodes), "node")),
+		Title:   title(worst, nodes),
 		Summary: summary(worst, nodes),
 		Cause:   schema.Cause{Type: reason.cause, Name: worst.pod.Key(), Confidence: schema.Proven, Explanation: reason.explanation},
 		Notes:   notes(worst),
@@ -45,6 +45,14 @@ func nodesOf(holds []hold) []string {
 		nodes[i] = h.Node
 	}
 	return correlate.Distinct(nodes)
+}
+
+func title(worst hold, nodes []string) string {
+	kept := "a node"
+	if len(nodes) > 1 {
+		kept = correlate.Count(len(nodes), "node")
+	}
+	return worst.workload.Key() + " keeps " + kept + " from being removed"
 }
 
 func summary(worst hold, nodes []string) string {

@@ -1,7 +1,6 @@
 package scaleupfailed
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func (g *group) cloudErrors(flags correlate.Flags) string {
 	case g.byKarpenter():
 		return "kubectl describe nodeclaims -l " + correlate.Shell("karpenter.sh/nodepool="+g.name)
 	case place != nil:
-		return "gcloud compute instance-groups managed list-errors " + correlate.Shell(path.Base(g.name)) +
+		return "gcloud compute instance-groups managed list-errors " + correlate.Shell(g.label()) +
 			" --project " + correlate.Shell(place[1]) + " --zone " + correlate.Shell(place[2])
 	case flags["cloud-provider"] == "aws" || strings.HasPrefix(g.name, "eks"):
 		return "aws autoscaling describe-scaling-activities --auto-scaling-group-name " + correlate.Shell(g.name)

@@ -50,6 +50,6 @@ func findFailedScaleUps(ctx context.Context, reader *queries.Reader, s scope) (c
 
 // loggedFlags reads the flags that were in force at the window's end, however long ago they were logged.
 func loggedFlags(ctx context.Context, reader *queries.Reader, s scope) (correlate.Flags, error) {
-	facts, err := reader.Facts(ctx, queries.Window{Cluster: s.Cluster, Until: s.Until}, queries.FactFilter{Kinds: []schema.FactKind{schema.FactFlag}})
+	facts, err := reader.LatestSettings(ctx, queries.Window{Cluster: s.Cluster, Until: s.Until}, []schema.FactKind{schema.FactFlag})
 	return correlate.FlagsOf(facts), err
 }

@@ -22,10 +22,8 @@ type step struct {
 
 var stepParser = sync.OnceValue(func() *participle.Parser[step] {
 	return participle.MustBuild[step](participle.Lexer(lexer.MustStateful(lexer.Rules{
-		"Root": {{Name: "Open", Pattern: `\{`, Action: lexer.Push("Group")}},
-		"Group": {
-			{Name: "Name", Pattern: `\S+`, Action: lexer.Push("Sizes")},
-		},
+		"Root":  {{Name: "Open", Pattern: `\{`, Action: lexer.Push("Group")}},
+		"Group": {{Name: "Name", Pattern: `\S+`, Action: lexer.Push("Sizes")}},
 		"Sizes": {
 			{Name: "Size", Pattern: `0|[1-9]\d{0,8}`},
 			{Name: "Space", Pattern: `\s+`},

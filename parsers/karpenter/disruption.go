@@ -92,7 +92,7 @@ func commandFacts(command string, mode schema.RemovalMode) []schema.Fact {
 	telling := schema.Telling{Stage: schema.StageDecided, Replaced: strings.HasPrefix(strings.ToLower(command), "replace")}
 	var facts []schema.Fact
 	for word := range strings.FieldsSeq(candidates) {
-		if node, _, ok := strings.Cut(word, "/"); ok {
+		if node, _, ok := strings.Cut(word, "/"); ok && node != "" {
 			facts = append(facts, removal(node, "", mode, telling))
 		}
 	}

@@ -130,6 +130,13 @@ func notLaunched(m rule.Match) []schema.Fact {
 	return []schema.Fact{result(m, schema.OutcomeFailed, m.Text("error"))}
 }
 
+func launchError(m rule.Match) []schema.Fact {
+	if claimOf(m) == "" || !strings.HasPrefix(m.Text("error"), "launching ") {
+		return nil
+	}
+	return notLaunched(m)
+}
+
 func notRegistered(m rule.Match) []schema.Fact {
 	why := cmp.Or(strings.TrimSuffix(m.Text("reason"), "_timeout"), "registration")
 	return []schema.Fact{result(m, schema.OutcomeFailed, "timed out waiting for the node's "+why)}

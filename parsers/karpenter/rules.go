@@ -14,8 +14,12 @@ import (
 // Rules says what this source's records mean.
 func Rules() rule.Set {
 	return rule.Set{
-		Messages: rule.WrittenBy(schema.SourceKarpenter, slices.Concat(launchMessages(), disruptionMessages(), otherMessages())),
-		Events:   slices.Concat(launchEvents(), disruptionEvents()),
+		Messages: append(rule.WrittenBy(schema.SourceKarpenter, slices.Concat(launchMessages(), disruptionMessages(), otherMessages())), rule.Message{
+			// Every controller built on controller-runtime writes this one.
+			Pattern: "Reconciler error", Facts: launchError,
+			Sample: `"Reconciler error" NodeClaim="default-tqxkw" error="launching nodeclaim, creating instance, VcpuLimitExceeded"`,
+		}),
+		Events: slices.Concat(launchEvents(), disruptionEvents()),
 	}
 }
 

@@ -25,7 +25,9 @@ FROM (
     SELECT copy.cluster AS cluster, target, argMin((time, slack), rank) AS first, greatest(first.1, toDateTime64(1, 9, 'UTC')) AS started,
            argMinIf(group_name, (call, rank), group_name != '') AS stated_group,
            countIf(actor = 'karpenter' OR source = 'gke-autoscaler') > 0 AS names_pools,
-           argMinIf(reason, rank, reason != '') AS how, argMinIf(actor, (stage = 6, rank), actor != '' AND NOT (kind = 'node-gone' AND actor LIKE '%node-%controller')) AS doer,
+           argMinIf(reason, rank, reason != '') AS how,
+           -- A controller that deletes the Node only tidies up after whoever ended the machine.
+           argMinIf(actor, (stage = 6, rank), actor != '' AND NOT (kind = 'node-gone' AND actor LIKE '%controller%')) AS doer,
            arraySort(groupUniqArrayIf(if(known_namespace = '', pod, concat(known_namespace, '/', pod)), pod != '')) AS pods,
            toBool(max(JSONExtractBool(detail, 'replaced'))) AS replaced,
            multiIf(countIf(outcome = 'succeeded' OR kind = 'node-gone') > 0, 'succeeded', countIf(outcome = 'failed') > 0, 'failed', '') AS ending,

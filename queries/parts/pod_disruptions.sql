@@ -37,13 +37,17 @@ FROM (
             FROM (
                 SELECT *,
                        maxIf((toString(related_kind), related_name), kind = 'pod-created') OVER (PARTITION BY cluster, pod_namespace, name) AS pod_owner,
-                       -- A namesake may be bound within the moment, so placements count 3 s late.
-                       anyLastIf(node, kind IN ('pod-scheduled', 'pod-created') AND node != '')
-                           OVER (PARTITION BY cluster, pod_namespace, name ORDER BY toFloat64(time) + if(kind IN ('eviction', 'preemption'), 0, 3), node) AS last_node,
+                       -- A namesake may be bound within the moment, so bindings count 3 s late, and a drain 3 s early.
+                       anyLastIf(node, kind NOT IN ('eviction', 'preemption') AND node != '')
+                           OVER (PARTITION BY cluster, pod_namespace, name ORDER BY toFloat64(time) + multiIf(kind = 'node-removal', -3, kind IN ('eviction', 'preemption'), 0, 3), node) AS last_node,
                        multiIf(related_name != '', if(related_namespace = '', related_name, concat(related_namespace, '/', related_name)),
                                related_uid = '', '',
                                maxIf(concat(pod_namespace, '/', name), kind != 'preemption') OVER (PARTITION BY cluster, if(kind = 'preemption', related_uid, uid))) AS other_pod
-                FROM pod_mentions_in(cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+                FROM (
+                    SELECT * EXCEPT (pod, own_namespace), pod AS name, groupUniqArrayIf(2)(own_namespace, own_namespace != '') OVER (PARTITION BY cluster, pod) AS namespaces,
+                           if(own_namespace = '' AND length(namespaces) = 1, namespaces[1], own_namespace) AS pod_namespace
+                    FROM pod_mentions_in(cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+                )
             )
             WHERE kind IN ('eviction', 'preemption') AND outcome != 'dry-run'
             WINDOW before AS (PARTITION BY cluster, kind, pod_namespace, name ORDER BY late, refused, cite ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)

@@ -12,7 +12,7 @@ SELECT *,
                NOT call, false,
                early - decision.2 <= if(size IS NULL OR decision.1.2 = -1, 60, 300) AND (size IS NULL OR decision.1.2 = -1 OR decision.1.2 = size)) AND decision.3 AS follows,
        if(follows, decision.1, own_action) AS action,
-       NOT follows AND (loose OR kind = 'group-resized' AND NOT ifNull(size > last_size OR actor = 'cluster-autoscaler' AND size >= ifNull(last_size, 0), false)) AS stray
+       NOT follows AND (loose OR kind = 'group-resized' AND NOT ifNull(size > last_size OR actor = 'cluster-autoscaler' AND size = last_size, false)) AS stray
 FROM (
     SELECT *,
            anyLastIf((own_action, early, true), NOT call AND NOT loose) OVER before AS decision,

@@ -1,0 +1,9 @@
+package evictionloop_test
+
+import (
+	"testing"
+
+	"backwake/internal/storetest"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
