@@ -30,6 +30,9 @@ type Options struct {
 	Zone *time.Location
 	// CapturedAt stands in for each file's own time.
 	CapturedAt time.Time
+	// CountOnly says that nothing will be asked of the records but their number. A
+	// lone file's are then not stored; those of several are, to find the copies.
+	CountOnly bool
 	// Stdin is read for the path "-".
 	Stdin io.Reader
 	// Progress is told how many bytes of text are stored, and of how many.
@@ -39,32 +42,65 @@ type Options struct {
 
 // Import reads the paths into the sink. An input that cannot be read is listed
 // in the result and the others go on; the error is the sink's or the context's.
-//
-// It reads each file twice. A row's key holds a hash of its whole file, and its
-// time depends on the other files, so a quick survey of them all comes first.
 func Import(ctx context.Context, sink Sink, paths []string, options Options) (Result, error) {
-	// Reading a terminal or a pipe cannot be interrupted, only abandoned.
-	finding := make(chan *finder, 1)
-	go func() { finding <- find(paths, options) }()
-	var found *finder
-	select {
-	case found = <-finding:
-		defer found.close()
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
-	}
-	if err := surveyAll(ctx, found.sources, options); err != nil {
-		return Result{}, err
-	}
+	begun := Begin(ctx, paths, options)
+	defer begun.Close()
+	return begun.Finish(ctx, sink)
+}
+
+// Begun is an import whose files are being surveyed, which needs no sink.
+//
+// Each file is read twice. A row's key holds a hash of its whole file, and its
+// time depends on the other files, so a quick survey of them all comes first.
+type Begun struct {
+	options Options
+	cancel  context.CancelFunc
+	// found and err are set once surveyed is closed.
+	surveyed chan struct{}
+	found    *finder
+	err      error
+}
+
+// Begin starts an import in the background, for a caller whose sink is slow to open.
+func Begin(ctx context.Context, paths []string, options Options) *Begun {
+	ctx, cancel := context.WithCancel(ctx)
+	b := &Begun{options: options, cancel: cancel, surveyed: make(chan struct{})}
+	go func() {
+		b.found = find(paths, options)
+		defer b.found.close()
+		b.err = surveyAll(ctx, b.found.sources, options)
+		close(b.surveyed)
+		<-ctx.Done()
+	}()
+	return b
+}
+
+// Close frees what the import holds. It does not wait: the reading of a terminal
+// or a pipe cannot be interrupted, only abandoned.
+func (b *Begun) Close() { b.cancel() }
+
+// Finish is the rest of Import.
+func (b *Begun) Finish(ctx context.Context, sink Sink) (Result, error) {
 	stored, err := sink.Inputs(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	readings := plan(found.sources, stored, options)
-	if err := load(ctx, sink, found.sources, readings, options); err != nil {
+	select {
+	case <-b.surveyed:
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+	if b.err != nil {
+		return Result{}, b.err
+	}
+	readings := plan(b.found.sources, stored, b.options)
+	if b.options.CountOnly && len(stored) == 0 && len(readings) == 1 {
+		sink = withoutRecords{sink}
+	}
+	if err := load(ctx, sink, b.found.sources, readings, b.options); err != nil {
 		return Result{}, err
 	}
-	result := summarize(found, time.Now().UTC())
+	result := summarize(b.found, time.Now().UTC())
 	if len(result.Inputs) == 0 {
 		return result, nil
 	}
@@ -73,4 +109,13 @@ func Import(ctx context.Context, sink Sink, paths []string, options Options) (Re
 		inputs[i] = held.Input
 	}
 	return result, sink.Commit(ctx, inputs)
+}
+
+// withoutRecords stores all of a batch but its records.
+type withoutRecords struct{ Sink }
+
+func (w withoutRecords) Write(ctx context.Context, batch *schema.Batch) error {
+	rest := *batch
+	rest.Records = nil
+	return w.Sink.Write(ctx, &rest)
 }

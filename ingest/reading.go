@@ -129,7 +129,11 @@ func (t *Tallies) Add(records []schema.Record) {
 			tally = t.of(record)
 		}
 		tally.Records++
-		if record.Time.Before(tally.From) {
+		if record.Time.Unix() <= 0 {
+			tally.Undated++
+			continue
+		}
+		if record.Time.Before(tally.From) || tally.From.IsZero() {
 			tally.From = record.Time
 		}
 		if record.Time.After(tally.To) {
@@ -145,7 +149,7 @@ func (t *Tallies) of(record *schema.Record) *schema.Tally {
 			*t = Tallies{}
 		}
 		key := tallyKey{strings.Clone(record.Cluster), schema.Source(strings.Clone(string(record.Source)))}
-		tally = &schema.Tally{Cluster: key.cluster, Source: key.source, From: record.Time, To: record.Time}
+		tally = &schema.Tally{Cluster: key.cluster, Source: key.source}
 		(*t)[key] = tally
 	}
 	return tally

@@ -115,21 +115,11 @@ func withAdvice(err error) error {
 	message := strings.TrimRight(strings.Join(strings.Fields(echo.ReplaceAllString(exception.Message, "$1")), " "), ".")
 	switch exception.Code {
 	case codeUnknownTable:
-		return fmt.Errorf("%s; the views are %s", message, strings.Join(publicViews(), ", "))
+		return fmt.Errorf("%s; the views are %s", message, strings.Join(ViewNames(), ", "))
 	case codeUnknownIdentifier:
 		return fmt.Errorf("%s; `DESCRIBE` and a view's name lists its columns", message)
 	case codeReadOnly, codeAccessDenied:
 		return fmt.Errorf("SQL here is read-only, and sees only the store: %s", message)
 	}
 	return errors.New(message)
-}
-
-func publicViews() []string {
-	var names []string
-	for _, view := range Views() {
-		if view.Public {
-			names = append(names, view.Name)
-		}
-	}
-	return names
 }

@@ -9,6 +9,9 @@ import (
 	"sync"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"golang.org/x/sync/errgroup"
+
+	"backwake/schema"
 )
 
 // The base views look up the committed inputs with this subquery. A snapshot
@@ -28,9 +31,19 @@ type inputIndex struct {
 	Restated    []uint64 `ch:"restated"`
 }
 
+// heldInput is a committed input. One that overlaps may have copies in others.
+type heldInput struct {
+	ID          uint64         `ch:"id"`
+	Stream      bool           `ch:"stream"`
+	Overlaps    bool           `ch:"overlaps"`
+	Assumptions []string       `ch:"assumptions"`
+	Tallies     []schema.Tally `ch:"tallies"`
+}
+
 type snapshot struct {
-	index inputIndex
-	reads sync.Map // readKey to func() ([]T, error)
+	index  inputIndex
+	inputs []heldInput
+	reads  sync.Map // readKey to func() ([]T, error)
 }
 
 type readKey struct {
@@ -45,11 +58,18 @@ func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
 	if r.snapshot != nil {
 		return r, nil
 	}
-	index, err := Select[inputIndex](ctx, r, "SELECT * FROM input_index")
-	if err != nil {
+	var index []inputIndex
+	var inputs []heldInput
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { index, err = Select[inputIndex](ctx, r, "SELECT * FROM input_index"); return err })
+	group.Go(func() (err error) {
+		inputs, err = Select[heldInput](ctx, r, "SELECT id, stream, toBool(id IN overlapping_inputs) AS overlaps, assumptions, tallies FROM inputs")
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return nil, fmt.Errorf("read inputs: %w", err)
 	}
-	return &Reader{conn: r.conn, snapshot: &snapshot{index: index[0]}}, nil
+	return &Reader{conn: r.conn, snapshot: &snapshot{index: index[0], inputs: inputs}}, nil
 }
 
 func (s *snapshot) pin(query string, args []any) (string, []any) {

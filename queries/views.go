@@ -14,43 +14,67 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 //go:embed */*.sql
 var viewFiles embed.FS
 
-// firstPublicView is the number from which the files in views/ serve only users' SQL.
-const firstPublicView = "100"
+// The numbers from which the files in views/ are in the manual, and serve only users' SQL.
+const (
+	firstManualView = "040"
+	firstPublicView = "100"
+)
 
 // View is one view's definition.
 type View struct {
 	Name   string
 	Select string
-	// Public marks a view that only users' own SQL reads.
-	Public bool
 }
 
-// Views returns every view, each after those that it reads.
-func Views() []View {
-	var internal, public []View
+// BaseViews returns the views that backwake's own reads need, each after those
+// that it reads.
+func BaseViews() []View {
+	return plainViews(func(number string) bool { return number < firstPublicView })
+}
+
+// PublicViews returns the views that only users' own SQL reads, since backwake
+// writes out the calls of those with parameters.
+func PublicViews() []View {
+	views := callableViews()
+	for _, action := range readViews("actions") {
+		views = append(views, View{action.Name, unbounded(action.Name)})
+	}
+	views = append(views, plainViews(func(number string) bool { return number >= firstPublicView })...)
+	for i := range views {
+		views[i].Select = inline(views[i].Select)
+	}
+	return views
+}
+
+// ViewNames lists the views that the manual describes.
+func ViewNames() []string {
+	var names []string
+	for _, view := range append(readViews("actions"), plainViews(func(number string) bool { return number >= firstManualView })...) {
+		names = append(names, view.Name)
+	}
+	return names
+}
+
+// ViewsHash changes whenever a view does.
+func ViewsHash() uint64 {
+	return xxh3.HashString(fmt.Sprint(callableViews(), readViews("views"), unbounded("")))
+}
+
+func plainViews(wanted func(number string) bool) []View {
+	var views []View
 	for _, view := range readViews("views") {
-		number, name, _ := strings.Cut(view.Name, "_")
-		view.Name, view.Select, view.Public = name, inline(view.Select), number >= firstPublicView
-		if view.Public {
-			public = append(public, view)
-		} else {
-			internal = append(internal, view)
+		if number, name, _ := strings.Cut(view.Name, "_"); wanted(number) {
+			views = append(views, View{name, view.Select})
 		}
 	}
-	// backwake's own reads inline the views with parameters.
-	all := internal
-	for _, view := range callableViews() {
-		all = append(all, View{Name: view.Name, Select: inline(view.Select), Public: true})
-	}
-	for _, view := range readViews("actions") {
-		all = append(all, View{Name: view.Name, Select: inline(unbounded(view.Name)), Public: true})
-	}
-	return append(all, public...)
+	return views
 }
 
 // callableViews returns the views with parameters, as they are written.

@@ -30,7 +30,20 @@ type Tally struct {
 	Cluster string `ch:"cluster"`
 	Source  Source `ch:"source"`
 	Records uint64 `ch:"records"`
-	// From and To span the records, with an undated one at the zero time.
-	From time.Time `ch:"from"`
-	To   time.Time `ch:"to"`
+	// Undated counts the records that have no time. From and To span the others.
+	Undated uint64    `ch:"undated"`
+	From    time.Time `ch:"from"`
+	To      time.Time `ch:"to"`
+}
+
+// Plus adds another tally's records to t's.
+func (t Tally) Plus(other Tally) Tally {
+	t.Records, t.Undated = t.Records+other.Records, t.Undated+other.Undated
+	if t.From.IsZero() || !other.From.IsZero() && other.From.Before(t.From) {
+		t.From = other.From
+	}
+	if other.To.After(t.To) {
+		t.To = other.To
+	}
+	return t
 }

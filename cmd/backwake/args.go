@@ -36,6 +36,9 @@ func flagsFirst(app *cli.App, args []string) []string {
 	if len(commands) > 0 && len(operands) > 0 {
 		return slices.Concat(args[:1], names, operands) // An unknown command is the error to report.
 	}
+	if slices.Contains(flags, "--help") || slices.Contains(flags, "-h") {
+		operands = nil // They would be taken for a topic of help.
+	}
 	if len(operands) > 0 {
 		flags = append(flags, "--")
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"backwake/ingest"
 	"backwake/internal/analysis"
 	"backwake/internal/store"
 )
@@ -43,6 +44,8 @@ func (o *explainOptions) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	// A window is counted by the records' times.
+	o.reading.opts.CountOnly = window.Since.IsZero() && window.Until.IsZero()
 	return withInputs(c, &o.reading, func(scratch *store.Store) error {
 		found, err := analysis.Run(c.Context, scratch.Reader(), opts)
 		if err != nil {
@@ -55,19 +58,13 @@ func (o *explainOptions) run(c *cli.Context) error {
 // withInputs imports the command's arguments into a throwaway store. If some
 // were refused, use still sees the rest, and the refusals are the error.
 func withInputs(c *cli.Context, reading *importFlags, use func(*store.Store) error) error {
-	if err := reading.check(c); err != nil {
-		return err
-	}
-	return withStore(c, store.Options{Scratch: true}, func(scratch *store.Store) error {
-		result, err := reading.load(c, scratch)
-		if err != nil {
-			return err
-		}
+	return reading.load(c, store.Options{Scratch: true}, func(scratch *store.Store, result ingest.Result) error {
 		refused := result.Err()
 		if refused != nil && len(result.Inputs) == 0 {
 			return refused
 		}
-		if err = use(scratch); refused != nil && (err == nil || errors.Is(err, errProblems)) {
+		err := use(scratch)
+		if refused != nil && (err == nil || errors.Is(err, errProblems)) {
 			return refused
 		}
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"backwake/ingest"
 	"backwake/internal/report/inert"
+	"backwake/internal/store"
 	"backwake/parsers/clock"
 )
 
@@ -85,23 +86,38 @@ func (f *importFlags) check(c *cli.Context) (err error) {
 	return err
 }
 
-// load imports the command's arguments.
-func (f *importFlags) load(c *cli.Context, sink ingest.Sink) (ingest.Result, error) {
+// load imports the command's arguments into a store, and then calls use. Their
+// survey runs while the store opens.
+func (f *importFlags) load(c *cli.Context, opts store.Options, use func(*store.Store, ingest.Result) error) error {
+	if err := f.check(c); err != nil {
+		return err
+	}
 	f.opts.Stdin = c.App.Reader
 	bar := progressBar{out: c.App.ErrWriter}
 	if file, ok := c.App.ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		f.opts.Progress = bar.show
 	}
-	result, err := ingest.Import(c.Context, sink, c.Args().Slice(), f.opts)
-	bar.clear()
+	begun := ingest.Begin(c.Context, c.Args().Slice(), f.opts)
+	defer begun.Close()
+	return withStore(c, opts, func(opened *store.Store) error {
+		result, err := begun.Finish(c.Context, opened)
+		bar.clear()
+		if err != nil {
+			return err
+		}
+		printRejects(c.App.ErrWriter, result)
+		return use(opened, result)
+	})
+}
+
+func printRejects(out io.Writer, result ingest.Result) {
 	var notes []string
 	for _, input := range result.Inputs {
 		for _, reject := range input.FirstRejects {
 			notes = append(notes, fmt.Sprintf("Rejected %s:%d: %s.", input.Name, reject.Line, reject.Reason))
 		}
 	}
-	printNotes(c.App.ErrWriter, notes)
-	return result, err
+	printNotes(out, notes)
 }
 
 // printNotes prints the first few lines of a list.

@@ -37,13 +37,19 @@ func (f *storeFlags) flags() []cli.Flag {
 	}
 }
 
-// with opens the store, creating it if need be, for the length of use.
-func (f *storeFlags) with(c *cli.Context, use func(*store.Store) error) error {
+// check finds mistakes on the command line, and fills in what it leaves empty.
+func (f *storeFlags) check() error {
 	if f.Cluster != "" && f.DSN == "" {
 		return usagef("--clickhouse-cluster needs --clickhouse, with the address of one of its servers")
 	}
-	if f.Dir == "" {
-		f.Dir = defaultDataDir
+	f.Dir = cmp.Or(f.Dir, defaultDataDir)
+	return nil
+}
+
+// with opens the store, creating it if need be, for the length of use.
+func (f *storeFlags) with(c *cli.Context, use func(*store.Store) error) error {
+	if err := f.check(); err != nil {
+		return err
 	}
 	return withStore(c, f.Options, use)
 }

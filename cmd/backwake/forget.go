@@ -65,7 +65,7 @@ func (o *forgetOptions) run(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		if o.cluster != "" && !slices.ContainsFunc(held, func(count queries.SourceCount) bool { return count.Cluster == o.cluster }) {
+		if o.cluster != "" && !slices.ContainsFunc(held, func(count schema.Tally) bool { return count.Cluster == o.cluster }) {
 			return fmt.Errorf("the store has no cluster %q; `backwake status` lists them", o.cluster)
 		}
 		if err := opened.Forget(c.Context, selection); err != nil {

@@ -42,14 +42,10 @@ Examples:
 }
 
 func (o *importOptions) run(c *cli.Context) error {
-	if err := o.reading.check(c); err != nil {
+	if err := o.store.check(); err != nil {
 		return err
 	}
-	return o.store.with(c, func(opened *store.Store) error {
-		result, err := o.reading.load(c, opened)
-		if err != nil {
-			return err
-		}
+	return o.reading.load(c, o.store.Options, func(_ *store.Store, result ingest.Result) (err error) {
 		if len(result.Inputs) > 0 {
 			err = printInputs(c.App.Writer, o.rows.format, result.Inputs)
 		}

@@ -86,7 +86,7 @@ func (o *statusOptions) printInputs(c *cli.Context, opened *store.Store) error {
 
 // storeStatus is what a store holds and lacks.
 type storeStatus struct {
-	counts  []queries.SourceCount
+	counts  []schema.Tally
 	gaps    []queries.Gap
 	rejects []queries.RejectCount
 }
@@ -121,7 +121,7 @@ func (s storeStatus) print(out io.Writer, format rows.Format) error {
 
 func (s storeStatus) printSources(out io.Writer, format rows.Format) error {
 	counts := slices.Clone(s.counts)
-	rejected := queries.SourceCount{Source: rejectedSource}
+	rejected := schema.Tally{Source: rejectedSource}
 	for _, reject := range s.rejects {
 		rejected.Records += reject.Count
 	}
@@ -163,7 +163,7 @@ func (s storeStatus) printGaps(out io.Writer, format rows.Format) error {
 	return table.Close()
 }
 
-func countRecords(counts []queries.SourceCount) (total uint64) {
+func countRecords(counts []schema.Tally) (total uint64) {
 	for _, count := range counts {
 		total += count.Records
 	}

@@ -36,7 +36,7 @@ func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Repo
 	}
 	var (
 		inventory queries.Inventory
-		counts    []queries.SourceCount
+		counts    []schema.Tally
 	)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { inventory, err = reader.Inventory(groupCtx, opts.Window); return err })
@@ -61,8 +61,8 @@ func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Repo
 }
 
 // scopes gives one scope for each cluster that has facts or objects.
-func scopes(opts Options, inventory queries.Inventory, counts []queries.SourceCount) []scope {
-	sources := map[string][]queries.SourceCount{}
+func scopes(opts Options, inventory queries.Inventory, counts []schema.Tally) []scope {
+	sources := map[string][]schema.Tally{}
 	for _, count := range counts {
 		sources[count.Cluster] = append(sources[count.Cluster], count)
 	}

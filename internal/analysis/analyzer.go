@@ -26,7 +26,7 @@ type scope struct {
 	queries.Window
 	Settings
 	// Sources counts the cluster's records in the window.
-	Sources []queries.SourceCount
+	Sources []schema.Tally
 	// Earlier holds the cluster's other incidents, for an analyzer that runs last.
 	Earlier []schema.Incident
 

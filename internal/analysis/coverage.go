@@ -1,7 +1,7 @@
 package analysis
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 
 	"backwake/queries"
@@ -9,29 +9,17 @@ import (
 )
 
 // coverage adds up the clusters' counts.
-func coverage(counts []queries.SourceCount, inventory queries.Inventory) schema.Coverage {
-	total := schema.Coverage{Rejected: inventory.Rejected, Assumptions: inventory.Assumptions}
-	bySource := map[schema.Source]schema.SourceCoverage{}
+func coverage(counts []schema.Tally, inventory queries.Inventory) schema.Coverage {
+	bySource := map[schema.Source]schema.Tally{}
 	for _, count := range counts {
-		if count.Source == schema.SourceUnrecognized {
-			total.Unrecognized += count.Records
-			continue
-		}
-		total.Records += count.Records
-		source := bySource[count.Source]
-		source.Source = count.Source
-		source.Records += count.Records
-		if !count.From.IsZero() && (source.From == nil || count.From.Before(*source.From)) {
-			source.From = schema.When(count.From)
-		}
-		if count.To.After(timeOf(source.To)) {
-			source.To = schema.When(count.To)
-		}
-		bySource[count.Source] = source
+		bySource[count.Source] = count.Plus(bySource[count.Source])
 	}
-	for _, source := range bySource {
-		total.Sources = append(total.Sources, source)
+	total := schema.Coverage{Unrecognized: bySource[schema.SourceUnrecognized].Records, Rejected: inventory.Rejected, Assumptions: inventory.Assumptions}
+	delete(bySource, schema.SourceUnrecognized)
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
+		sum := bySource[source]
+		total.Records += sum.Records
+		total.Sources = append(total.Sources, schema.SourceCoverage{Source: source, Records: sum.Records, From: schema.When(sum.From), To: schema.When(sum.To)})
 	}
-	slices.SortFunc(total.Sources, func(a, b schema.SourceCoverage) int { return cmp.Compare(a.Source, b.Source) })
 	return total
 }

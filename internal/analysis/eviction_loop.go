@@ -22,7 +22,7 @@ func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (co
 	}
 	history := evictionloop.History{
 		Runs:   runs,
-		Logged: slices.ContainsFunc(s.Sources, func(count queries.SourceCount) bool { return count.Source == schema.SourceDescheduler }),
+		Logged: slices.ContainsFunc(s.Sources, func(count schema.Tally) bool { return count.Source == schema.SourceDescheduler }),
 	}
 	if history.Evictions, err = reader.Evictions(ctx, s.Window); err != nil {
 		return correlate.Findings{}, err

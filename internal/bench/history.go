@@ -69,10 +69,8 @@ type command struct {
 }
 
 func viewCommands() (commands []command) {
-	for _, view := range queries.Views() {
-		if view.Public {
-			commands = append(commands, command{"sql: " + view.Name, []string{"sql", "SELECT count() FROM " + view.Name + " WHERE NOT ignore(*)"}})
-		}
+	for _, view := range queries.ViewNames() {
+		commands = append(commands, command{"sql: " + view, []string{"sql", "SELECT count() FROM " + view + " WHERE NOT ignore(*)"}})
 	}
 	return commands
 }

@@ -62,10 +62,10 @@ func TestSmallPartsAreMergedAndTheirFilesDeleted(t *testing.T) {
 
 func TestLargeQueriesSpillAndHugeOnesFailAlone(t *testing.T) {
 	const codeMemoryLimit = 241
-	e := open(t, Options{Scratch: true, ExtraConfig: "<max_server_memory_usage>600000000</max_server_memory_usage>"})
+	e := open(t, Options{Scratch: true, ExtraConfig: "<max_server_memory_usage>800000000</max_server_memory_usage>"})
 	first := e.child
 	db := connect(t, e, e.Owner())
-	const wide = "(SELECT concat(toString(number), repeat('x', 1000)) AS s FROM numbers(400000))"
+	const wide = "(SELECT concat(toString(number), repeat('x', 1000)) AS s FROM numbers(600000))"
 	const narrowBlocks = " SETTINGS max_block_size = 4096, max_threads = 2"
 
 	db.run("SELECT sum(length(s)) FROM (SELECT s FROM "+wide+" GROUP BY s)"+narrowBlocks,

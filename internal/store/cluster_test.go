@@ -98,10 +98,8 @@ func contents(t *testing.T, of *store.Store) map[string]string {
 	text, err := json.MarshalIndent(report, "", " ")
 	must(t, err)
 	all := map[string]string{"report": string(text)}
-	for _, view := range queries.Views() {
-		if view.Public || view.Name == "rejects" {
-			all[view.Name] = strings.Join(storetest.Rows(t, of, "SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM "+view.Name), "")
-		}
+	for _, view := range queries.ViewNames() {
+		all[view] = strings.Join(storetest.Rows(t, of, "SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM "+view), "")
 	}
 	return all
 }
@@ -188,14 +186,13 @@ func TestAForgottenClusterLeavesItsStream(t *testing.T) {
 
 func TestPublicViewsAreMadeWhenFirstRead(t *testing.T) {
 	opened := openStore(t, store.Options{Dir: t.TempDir()})
-	const exists = "SELECT count() FROM system.tables WHERE database = currentDatabase() AND name = 'scale_ups'"
-	before := storetest.Rows(t, opened, exists)[0]
+	_, before := queries.Select[struct{}](t.Context(), opened.Reader(), "SELECT 1 FROM scale_ups")
 	conn, err := opened.OpenReadOnly(t.Context())
 	must(t, err)
 	defer conn.Close()
 	var scaleUps uint64
-	if err := conn.QueryRow(t.Context(), "SELECT count() FROM scale_ups").Scan(&scaleUps); err != nil || before != "0" {
-		t.Errorf("the view was there %s times before, and reading it gave %v", before, err)
+	if err := conn.QueryRow(t.Context(), "SELECT count() FROM scale_ups").Scan(&scaleUps); err != nil || before == nil {
+		t.Errorf("reading the view gave %v before, and %v after", before, err)
 	}
 }
 

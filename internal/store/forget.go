@@ -112,7 +112,7 @@ func (s *Store) recount(ctx context.Context) error {
 		schema.Tally
 	}
 	rows, err := queries.Select[row](ctx, s.reader,
-		"SELECT input, cluster, source, count() AS records, min(time) AS `from`, max(time) AS `to` FROM record_rows FINAL GROUP BY ALL ORDER BY ALL")
+		"SELECT input, cluster, source, "+queries.TallyColumns+" FROM record_rows FINAL GROUP BY ALL ORDER BY ALL")
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-	"github.com/zeebo/xxh3"
 
 	"backwake/parsers"
 	"backwake/queries"
@@ -45,7 +44,7 @@ func (s *Store) prepare(ctx context.Context, public bool) error {
 	if err != nil {
 		return err
 	}
-	want := versions{Tables: uint32(len(schema.Migrations())), Parsers: parsers.Version, Views: xxh3.HashString(fmt.Sprint(queries.Views()))}
+	want := versions{Tables: uint32(len(schema.Migrations())), Parsers: parsers.Version, Views: queries.ViewsHash()}
 	want.Public = public || have.Public && have.Views == want.Views
 	if want.Cluster, err = chooseCluster(have, s.opts.Cluster); err != nil || have == want {
 		return err
@@ -113,11 +112,14 @@ func (s *Store) upgrade(ctx context.Context, at layout, conn driver.Conn, have, 
 			}
 		}
 	}
-	current := have.Tables > 0 && have.Views == want.Views
-	for _, view := range queries.Views() {
-		if view.Public && !want.Public || !view.Public && current {
-			continue
-		}
+	var views []queries.View
+	if have.Tables == 0 || have.Views != want.Views {
+		views = queries.BaseViews()
+	}
+	if want.Public {
+		views = append(views, queries.PublicViews()...)
+	}
+	for _, view := range views {
 		if err := conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view.Name+" AS "+view.Select); err != nil {
 			return fmt.Errorf("create view %s: %w", view.Name, err)
 		}

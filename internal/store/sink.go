@@ -64,7 +64,7 @@ func (s *Store) dropReplaced(ctx context.Context) error {
 func tallyTuples(input *schema.Input) [][]any {
 	tuples := make([][]any, len(input.Tallies))
 	for i, tally := range input.Tallies {
-		tuples[i] = []any{tally.Cluster, string(tally.Source), tally.Records, queries.Storable(tally.From), queries.Storable(tally.To)}
+		tuples[i] = []any{tally.Cluster, string(tally.Source), tally.Records, tally.Undated, queries.Storable(tally.From), queries.Storable(tally.To)}
 	}
 	return tuples
 }

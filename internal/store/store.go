@@ -26,6 +26,9 @@ type Options struct {
 	Cluster string
 	// Scratch makes an embedded store that is thrown away when it is closed.
 	Scratch bool
+	// Private says that no other client reads the server, so that its public views
+	// can wait for OpenReadOnly, as an embedded store's do.
+	Private bool
 	// Patience is how long a write is retried; zero means a default, and a
 	// negative value until the context ends.
 	Patience time.Duration
@@ -53,7 +56,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	s.reader = queries.NewReader(s.conn)
 	// The public views are slow to plan, and only OpenReadOnly reaches an embedded store's.
-	if err := s.prepare(ctx, s.engine == nil); err != nil {
+	if err := s.prepare(ctx, s.engine == nil && !opts.Private); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

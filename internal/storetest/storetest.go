@@ -57,7 +57,7 @@ func DSN(t testing.TB) string {
 // Open gives an empty store that lasts as long as the test.
 func Open(t testing.TB) *store.Store {
 	t.Helper()
-	opened, err := store.Open(t.Context(), store.Options{DSN: DSN(t)})
+	opened, err := store.Open(t.Context(), store.Options{DSN: DSN(t), Private: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,6 +102,12 @@ func Rows(t testing.TB, from *store.Store, query string) []string {
 	type row struct {
 		Text string `ch:"row_text"`
 	}
+	// This creates the public views.
+	readOnly, err := from.OpenReadOnly(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
 	rows, err := queries.Select[row](t.Context(), from.Reader(), "SELECT formatRowNoNewline('TSVRaw', *) AS row_text FROM ("+query+") SETTINGS query_plan_remove_redundant_sorting = 0, max_threads = 1")
 	if err != nil {
 		t.Fatal(err)

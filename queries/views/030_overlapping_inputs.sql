@@ -7,7 +7,7 @@ FROM (
            minOrNullIf(span_from, NOT stream) OVER later AS file_after, minOrNull(span_from) OVER later AS any_after
     FROM (
         SELECT id, stream, family,
-               if(stream, toDateTime64(0, 9, 'UTC'), min(tally.from)) AS span_from,
+               if(stream OR sum(tally.undated) > 0, toDateTime64(0, 9, 'UTC'), min(tally.from)) AS span_from,
                if(stream, toDateTime64('2262-01-01', 9, 'UTC'), max(tally.to)) AS span_to
         FROM (SELECT *, groupUniqArrayArray(tallies.source) OVER () AS every_source FROM input_rows FINAL)
         ARRAY JOIN tallies AS tally

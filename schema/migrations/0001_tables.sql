@@ -10,7 +10,7 @@ CREATE TABLE IF NOT EXISTS input_rows (
     bytes UInt64,
     imported_at DateTime64(9, 'UTC'),
     assumptions Array(String),
-    tallies Array(Tuple(cluster String, source String, records UInt64, from DateTime64(9, 'UTC'), to DateTime64(9, 'UTC'))),
+    tallies Array(Tuple(cluster String, source String, records UInt64, undated UInt64, from DateTime64(9, 'UTC'), to DateTime64(9, 'UTC'))),
     rejected UInt64
 ) ENGINE = ReplacingMergeTree(imported_at)
 ORDER BY (id, path);
