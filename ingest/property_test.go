@@ -63,15 +63,14 @@ func TestReadBoundariesChangeNothing(t *testing.T) {
 	for range 8 {
 		var frames [2][]string
 		text := mixture(random, log) + mixture(random, log)
-		whole, _ := io.ReadAll(frame.Clean(strings.NewReader(text)))
-		framer.Message(whole, func(next frame.Frame) error { frames[0] = append(frames[0], quoted(next)); return nil })
-		framer.Flush(func(next frame.Frame) error { frames[0] = append(frames[0], quoted(next)); return nil })
-		err := framer.Read(frame.Clean(trickle{strings.NewReader(text), random}), func(next frame.Frame) error {
-			frames[1] = append(frames[1], quoted(next))
-			return nil
-		})
-		if err != nil || len(frames[0]) < 500 {
-			t.Fatalf("%d frames, %v", len(frames[0]), err)
+		for i, source := range []io.Reader{strings.NewReader(text), trickle{strings.NewReader(text), random}} {
+			err := framer.Read(frame.Clean(source), func(next frame.Frame) error {
+				frames[i] = append(frames[i], quoted(next))
+				return nil
+			})
+			if err != nil || len(frames[i]) < 500 {
+				t.Fatalf("%d frames, %v", len(frames[i]), err)
+			}
 		}
 		same(t, "frames", frames[1], frames[0])
 	}
@@ -121,16 +120,17 @@ func TestMessagesGiveWhatAFileDoes(t *testing.T) {
 		"shipped parts": strings.Split(inParts(fluentBit)(log), "\n"),
 	} {
 		got := imported{memory: &memory{}}
-		reader := ingest.NewMessageReader(1, "cluster-autoscaler-logs", ingest.Options{})
+		reader := ingest.NewPartitionReader(1, "cluster-autoscaler-logs", ingest.Options{}, &got.Batch)
 		for offset, message := range messages {
 			value := []byte(message)
-			reader.Read(t.Context(), ingest.Message{Offset: uint64(offset), Time: recordedAt.Add(90 * 24 * time.Hour), Value: value}, &got.Batch)
+			reader.Read(t.Context(), frame.Message{Offset: uint64(offset), Time: recordedAt.Add(90 * 24 * time.Hour), Value: value})
 			clear(value)
 		}
+		same(t, name+": unfinished", reader.Unfinished(), false)
+		reader.Flush()
 		same(t, name, got.known(), want)
 		positions := slices.CompactFunc(got.Records, func(a, b schema.Record) bool { return a.Position == b.Position })
 		same(t, name+": positions, rejects", []int{len(positions), len(got.Rejects)}, []int{len(want), 0})
-		same(t, name+": pending", reader.Pending(), false)
 	}
 }
 

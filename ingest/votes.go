@@ -6,7 +6,7 @@ import (
 	"backwake/schema"
 )
 
-// maxVoters bounds the emitters followed, since a stream meets new pods forever.
+// maxVoters bounds the emitters followed, since a shipper's export may name any number.
 const maxVoters = 10_000
 
 // votes finds the source of the lines that show none, from the lines of the same

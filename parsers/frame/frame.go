@@ -77,32 +77,11 @@ func (f *Framer) Read(source io.Reader, yield func(Frame) error) error {
 		window: window{source: source, buffer: f.buffer[:0], line: 1},
 	}
 	f.run()
-	f.Flush(yield)
+	f.closeAll()
 	if errors.Is(f.err, io.EOF) {
 		return f.failure
 	}
 	return cmp.Or(f.failure, f.err)
-}
-
-// Message frames one message of a stream. A partial line stays open for later
-// messages, and is framed with the one that ends it.
-func (f *Framer) Message(data []byte, yield func(Frame) error) {
-	*f = Framer{
-		Kubectl: f.Kubectl, yield: yield, joined: f.joined, open: f.open,
-		window: window{err: io.EOF, buffer: data, line: 1},
-	}
-	f.run()
-	f.buffer = nil
-}
-
-// Pending reports whether a partial line waits for its other parts.
-func (f *Framer) Pending() bool { return len(f.open) > 0 }
-
-// Flush frames the partial lines that are still open.
-func (f *Framer) Flush(yield func(Frame) error) {
-	for f.yield = yield; len(f.open) > 0; {
-		f.close(0)
-	}
 }
 
 func (f *Framer) run() {

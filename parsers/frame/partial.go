@@ -174,3 +174,9 @@ func (f *Framer) close(i int) {
 	}
 	f.send(open.frame)
 }
+
+func (f *Framer) closeAll() {
+	for len(f.open) > 0 {
+		f.close(0)
+	}
+}

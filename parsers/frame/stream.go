@@ -116,7 +116,7 @@ func (s *Stream) Wait() time.Duration {
 // Flush frames what is held, as far as it has come.
 func (s *Stream) Flush() {
 	s.endRun()
-	s.framer.Flush(s.yield)
+	s.framer.closeAll()
 	s.lines, s.framed = s.lines[:0], 0
 }
 
