@@ -2,9 +2,7 @@ package flapping
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"backwake/correlate"
@@ -75,8 +73,12 @@ func (c *cluster) investigate(g *group) *investigation {
 	if len(g.cycles) == 0 {
 		g.rises = nil
 	}
-	for _, r := range g.rises {
-		r.trace = c.Trace(r.ScaleUp, c.sharesPods(r))
+	for i, r := range g.rises {
+		if stuck := c.stuckPods(g.rises[max(0, i-1)], r); i > 0 && len(stuck) > 0 {
+			r.trace = c.traceStuck(stuck, g.rises[i-1])
+		} else {
+			r.trace = c.Trace(r.ScaleUp, c.sharesPods(r))
+		}
 		for _, node := range r.added {
 			node.use = c.useOf(node, r)
 		}
@@ -87,6 +89,7 @@ func (c *cluster) investigate(g *group) *investigation {
 			in.readScaleUp(r)
 		}
 	}
+	in.linkRefills()
 	in.verdict = in.judge()
 	return in
 }
@@ -114,64 +117,6 @@ func (in *investigation) findRhythm() {
 			in.rhythm = found
 		}
 	}
-}
-
-const (
-	// promptly is how soon after a removal a scale-up looks like its effect.
-	promptly = 2 * time.Minute
-	// atOnce is a delay too short for a node to start in.
-	atOnce = 10 * time.Second
-)
-
-// readScaleUp looks for a cause in a scale-up whose pods lead nowhere.
-func (in *investigation) readScaleUp(r *rise) {
-	resize := slices.IndexFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode == removalByResize })
-	waits, prompt := in.ownWaits(r), promptCause(r)
-	brief := origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
-	switch {
-	case resize >= 0:
-		r.trace.Cause = origin.Cause{Type: SizeOwner, Name: r.after[resize].Actor}
-	case r.Reason == schema.ScaleUpForMinSize:
-		r.trace.Cause = origin.Cause{Type: MinSize, Name: in.name}
-	case len(waits) > 0 && count(waits, waitedForVolume) == len(waits):
-		stall := waits[0].Stalled
-		r.trace.Cause = brief
-		r.trace.Links = append(r.trace.Links, schema.Link{
-			Time: schema.When(stall.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: []schema.Evidence{stall.Evidence()},
-			What: fmt.Sprintf("%s waited for a volume claim, not for a node", stall.Object.Key()),
-		})
-	// Consolidation goes on all the time in a busy cluster, so a schedule says more.
-	case prompt.Known() && (prompt.Type != origin.Consolidation || !in.rhythm.holds(r.Time)):
-		r.trace.Cause, r.pattern = prompt, true
-	case len(waits) > 0 && !in.rhythm.holds(r.Time) && !slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Time.Sub(r.Time) > atOnce }):
-		r.trace.Cause, r.pattern = brief, true
-	}
-}
-
-// ownWaits gives the bindings of a scale-up's pods if they all went to old nodes,
-// and were not standing in for other pods.
-func (in *investigation) ownWaits(r *rise) []origin.Binding {
-	waits := in.settled(r)
-	if len(waits) < len(r.trace.Triggers) || len(r.trace.Preempted) > 0 || in.IsPlaceholder(r.trace.Root) {
-		return nil
-	}
-	return waits
-}
-
-// promptCause blames a removal that displaces pods by its nature, if the scale-up
-// came at once. A drain's line lists its pods, so it is never blamed by time.
-func promptCause(r *rise) origin.Cause {
-	var cause origin.Cause
-	for _, removal := range r.after {
-		if r.Time.Sub(removal.Time) <= promptly && removal.Mode != schema.RemovalDrain {
-			cause = cmp.Or(origin.RemovalCause(removal), cause)
-		}
-	}
-	return cause
-}
-
-func waitedForVolume(binding origin.Binding) bool {
-	return strings.Contains(strings.ToLower(binding.Stalled.Reason), "persistentvolumeclaim")
 }
 
 // settled gives the bindings of the triggering pods that went to an old node.

@@ -33,6 +33,11 @@ func (r *rise) removal() schema.NodeRemoval {
 	return r.after[len(r.after)-1]
 }
 
+// emptied reports whether every node that went before a scale-up was empty.
+func (r *rise) emptied() bool {
+	return !slices.ContainsFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode != schema.RemovalEmpty })
+}
+
 func (r *rise) gap() time.Duration { return r.Time.Sub(r.removal().Time) }
 
 // departure is a removal that waits for its scale-up.

@@ -52,6 +52,8 @@ func (in *investigation) fixes() []schema.Fix {
 		}}
 	case origin.SpotReclaim:
 		return []schema.Fix{{What: "Allow more instance types and zones in " + in.name + ", or move " + cmp.Or(root.Key(), "its pods") + " to on-demand nodes."}}
+	case StuckPending:
+		return in.unstick()
 	case origin.NodeRotation, MinSize:
 		return nil
 	}
@@ -120,6 +122,19 @@ func (in *investigation) keepNode() []schema.Fix {
 		What:   "Keep the node until it is wanted again. That ends the flapping whatever the cause, but you pay for the idle node.",
 		Change: in.flags.Set(flagUnneededTime, correlate.Duration(roundUp(unneeded+idle+time.Minute, step))),
 	}}
+}
+
+// unstick looks for what the autoscaler expects of a new node, and the scheduler does not find.
+func (in *investigation) unstick() []schema.Fix {
+	pod := in.verdict.explained[len(in.verdict.explained)-1].trace.Triggers[0]
+	remedy := "Make the group's node template match its real nodes: labels, taints and allocatable resources."
+	if in.tunable() == schema.SourceKarpenter {
+		remedy = "If it lacks memory, raise Karpenter's vmMemoryOverheadPercent. If a taint keeps it off, leave that out of the pool's startupTaints unless something removes it."
+	}
+	return []schema.Fix{{
+		What:   "While a new node is up, see why the scheduler refuses it.",
+		Change: fmt.Sprintf("kubectl -n %s describe pod %s", correlate.Shell(pod.Namespace), correlate.Shell(pod.Name)),
+	}, {What: remedy}}
 }
 
 func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {

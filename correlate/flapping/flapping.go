@@ -22,6 +22,8 @@ const (
 	Schedule schema.CauseType = "schedule"
 	// BriefPending is pods that only had to wait a moment for an old node.
 	BriefPending schema.CauseType = "brief-pending"
+	// StuckPending is pods that get node after node and run on none of them.
+	StuckPending schema.CauseType = "stuck-pending"
 	// SizeOwner is something besides the autoscaler that sets the group's size.
 	SizeOwner schema.CauseType = "size-owner"
 	// MinSize is the autoscaler restoring a group's minimum.

@@ -211,6 +211,55 @@ func TestCauses(t *testing.T) {
 	})
 }
 
+// These have nothing but an autoscaler's log.
+func TestCausesInTheAutoscalersOwnRecords(t *testing.T) {
+	logged := func(s *stage, pods ...string) {
+		for _, pod := range pods {
+			s.fact(0, schema.Fact{Kind: schema.FactPodPending, Object: schema.ParseRef("Pod", pod), Actor: schema.ActorAutoscaler})
+		}
+		s.scaleUp(0, "workers", 5, pods...)
+	}
+	unused := func(pod string) func(*stage) {
+		return func(s *stage) {
+			s.remove(-20, "workers", schema.RemovalEmpty)
+			logged(s, pod)
+		}
+	}
+	consolidated := func(seconds float64, owner func(*stage) string) func(*stage) {
+		return func(s *stage) {
+			s.remove(seconds, "workers", schema.RemovalConsolidation)
+			logged(s, s.pods(owner(s), 0, 1)...)
+			s.History.Facts = append(s.History.Facts, schema.Fact{
+				Kind: schema.FactNodeAdded, Node: fmt.Sprint("node-", s.cycle+1), Sighting: schema.Sighting{Time: s.at(40).Time},
+			})
+		}
+	}
+	same, another := func(*stage) string { return web }, func(s *stage) string { return fmt.Sprintf("shop/app%d-6469d967", s.cycle) }
+	tell(t, []story{
+		{"a drained StatefulSet's pod", "workers 4 scale-down cluster-autoscaler likely", func(s *stage) {
+			s.remove(-40, "workers", schema.RemovalDrain, "db-0")
+			logged(s, "shop/db-0")
+			s.ScaleUps[s.cycle].PodsStated = false
+		}},
+		{"one pod asks for every node", "workers 4 stuck-pending shop/web proven", unused(web + "-sdqq6")},
+		{"a CronJob's pod asks for every node", "workers 4 stuck-pending batch/report proven", unused("batch/report-29013723-sdqq6")},
+		{"a numbered name may be a new pod's", unknown, unused("shop/db-0")},
+		{"so may a bare pod's", unknown, unused("shop/notebook")},
+		{"a node's own workload is pending as it is consolidated", "workers 4 consolidation karpenter likely", consolidated(-5, same)},
+		{"a while after", "workers 4 consolidation karpenter suspected", consolidated(-90, same)},
+		{"another workload is", "workers 4 consolidation karpenter suspected", consolidated(-5, another)},
+	})
+}
+
+func TestAGuessAtOneCycleIsNotTheCause(t *testing.T) {
+	tell(t, []story{{"placeholders that grew once", unknown, func(s *stage) {
+		if s.cycle == 1 {
+			s.scaleSet(0, spare, 0, 44)
+		}
+		s.flap(s.pods(spare, 0, 2))
+	}}})
+}
+
 func TestRivalsAreNamed(t *testing.T) {
 	incident := loop(func(s *stage) {
 		s.deschedule(0, s.pods(web, 0, 3))

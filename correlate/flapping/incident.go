@@ -71,6 +71,8 @@ func (in *investigation) explanation() string {
 		return "the group keeps falling below its minimum size, and the autoscaler restores it."
 	case BriefPending:
 		return fmt.Sprintf("new pods of %s wait a few seconds for a volume. The autoscaler takes that for a lack of room.", roots)
+	case StuckPending:
+		return fmt.Sprintf("the same pods of %s stay pending. Each node that is added for them goes unused, and is removed as empty.", roots)
 	case origin.Buffer:
 		return fmt.Sprintf("the number of placeholders in %s keeps changing, and nodes follow it.", v.Name)
 	case origin.CronJob:
@@ -140,6 +142,8 @@ func describe(cause origin.Cause) string {
 		return "the cloud's zone rebalancing"
 	case BriefPending:
 		return "briefly pending pods of " + cause.Name
+	case StuckPending:
+		return "stuck pods of " + cause.Name
 	case MinSize:
 		return "the group's minimum size"
 	}

@@ -122,7 +122,7 @@ func (in *investigation) lifetimeNote() string {
 	if len(lives) < 2 || in.waste().known > 0 || slices.Min(lives) < unneeded || slices.Max(lives) > unneeded+slowBoot {
 		return ""
 	}
-	return fmt.Sprintf("An empty node went %s after each scale-up. That is a boot plus the %s that the autoscaler waits (%s), so the new node was probably never needed.",
+	return fmt.Sprintf("An empty node went %s after each scale-up. That is a boot plus the %s that the autoscaler waits (%s), so the new node was used briefly or not at all.",
 		spread(lives...), correlate.Duration(unneeded), in.flagInForce(flagUnneededTime))
 }
 
@@ -154,18 +154,22 @@ func (in *investigation) stoppedNote() string {
 		since = fmt.Sprintf(" CronJob %s is suspended (%s); resuming it will bring this back.", schedule.Name, schedule.Origin)
 	}
 	period, quiet := in.period(), in.quiet()
+	every := "every " + correlate.Duration(period)
+	if in.rhythm.every == 0 {
+		every = "about " + every
+	}
 	switch {
 	case period == 0:
 		return strings.TrimSpace(since)
 	// One beat may be missed by chance, unless the cause is known to be off.
 	case quiet > 2*period, since != "" && quiet > period:
-		return fmt.Sprintf("It has stopped: it came every %s, and the last %s of the log has no cycle.%s", correlate.Duration(period), correlate.Duration(quiet), since)
+		return fmt.Sprintf("It has stopped: it came %s, and the last %s of the log has no cycle.%s", every, correlate.Duration(quiet), since)
 	case since != "":
 		return "The records end too soon to show that it has stopped." + since
 	case quiet < time.Second:
-		return fmt.Sprintf("It comes every %s, and had not stopped when the records end.", correlate.Duration(period))
+		return fmt.Sprintf("It comes %s, and had not stopped when the records end.", every)
 	}
-	return fmt.Sprintf("It comes every %s. The records end %s after the last cycle, so nothing shows that it has stopped.", correlate.Duration(period), correlate.Duration(quiet))
+	return fmt.Sprintf("It comes %s. The records end %s after the last cycle, so nothing shows that it has stopped.", every, correlate.Duration(quiet))
 }
 
 func (in *investigation) shareNote() string {
@@ -182,11 +186,14 @@ func (in *investigation) shareNote() string {
 	} else if in.scaleUps > 1 {
 		parts = append(parts, fmt.Sprintf("All %d of the group's scale-ups undid a removal.", in.scaleUps))
 	}
-	v := in.verdict
+	v, explains := in.verdict, "The cause explains"
+	if !v.chained() {
+		explains = "The suspect fits"
+	}
 	if len(v.explained) == len(in.cycles) && len(in.cycles) > 1 {
-		parts = append(parts, "The cause explains every cycle.")
+		parts = append(parts, explains+" every cycle.")
 	} else if len(v.explained) > 0 && len(in.cycles) > 1 {
-		parts = append(parts, fmt.Sprintf("The cause explains %d of the %d cycles.", len(v.explained), len(in.cycles)))
+		parts = append(parts, fmt.Sprintf("%s %d of the %d cycles.", explains, len(v.explained), len(in.cycles)))
 	}
 	if len(v.alike) > 0 {
 		parts = append(parts, fmt.Sprintf("The records do not reach as far back in %d more, but agree as far as they go.", len(v.alike)))

@@ -36,10 +36,7 @@ func (in *investigation) ruledOut() []schema.RuledOut {
 			}
 		}
 	}
-	emptied := func(r *rise) bool {
-		return !slices.ContainsFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode != schema.RemovalEmpty })
-	}
-	if len(in.cycles) > 0 && count(in.cycles, emptied) == len(in.cycles) {
+	if len(in.cycles) > 0 && count(in.cycles, (*rise).emptied) == len(in.cycles) {
 		cleared = append(cleared, schema.RuledOut{Type: origin.ScaleDown, Why: "Every removed node was empty, so no pod had to move."})
 	}
 	return cleared

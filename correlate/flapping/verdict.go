@@ -66,6 +66,10 @@ func (in *investigation) judge() verdict {
 	if count(v.explained, func(r *rise) bool { return r.trace.Ambiguous })*2 > len(v.explained) {
 		v.confidence = schema.Suspected
 	}
+	// A guess at a few of the cycles says less than the pattern of them all.
+	if v.confidence == schema.Suspected && len(v.explained)*3 <= len(in.cycles) {
+		return in.unexplained(causes)
+	}
 	return v
 }
 

@@ -1,8 +1,10 @@
 package scaleupfailed
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"backwake/schema"
 )
@@ -34,26 +36,36 @@ var explanations = map[schema.CauseType]string{
 	Backoff:         "the group is in backoff after a failure that these records do not show.",
 }
 
-// symptoms tell a cause by the words of an error, in lower case. The first that
-// fits is used, since a narrow error often comes inside a broad one.
-var symptoms = []struct {
+// symptom tells a cause by the words of an error.
+type symptom struct {
 	cause      schema.CauseType
 	confidence schema.Confidence
-	phrases    []string
-}{
-	{Error, schema.Proven, []string{"requestlimitexceeded", "ratelimitexceeded", "throttling"}},
-	{IPSpace, schema.Proven, []string{"ip.space", "ip_space", "insufficientfreeaddresses", "not enough free addresses", "subnetisfull"}},
-	{Quota, schema.Proven, []string{"quota", "vcpulimitexceeded", "instancelimitexceeded", "maxspotinstancecountexceeded", "vcpu limit"}},
-	{Permission, schema.Proven, []string{"accessdenied", "not authorized", "unauthorized", "authorizationfailed", "permission", "service.account.deleted"}},
-	{Capacity, schema.Proven, []string{
-		"out.of.resources", "resource_pool_exhausted", "stockout", "insufficient capacity", "insufficientinstancecapacity",
-		"unfulfillablecapacity", "do not have sufficient", "no spot capacity", "allocationfailed", "skunotavailable",
-	}},
-	// The AWS provider words every launch that its group gave up on like this.
-	{Capacity, schema.Suspected, []string{"cannot provision", "cannot-be-fulfilled", "outofresource"}},
-	{NeverRegistered, schema.Proven, []string{"node's registration"}},
-	{Timeout, schema.Proven, []string{"timed out waiting", "errorcode=timeout", "instances.timeout", "scale-up timed out"}},
+	words      *regexp.Regexp
 }
+
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+}
+
+// symptoms are tried in order, since a narrow error often comes inside a broad one.
+var symptoms = sync.OnceValue(func() []symptom {
+	return []symptom{
+		{Error, schema.Proven, anyOf("(request|rate)limitexceeded", "throttling")},
+		{IPSpace, schema.Proven, anyOf("ip.space", "insufficientfreeaddresses", "not enough free addresses", "subnetisfull")},
+		{Quota, schema.Proven, anyOf(
+			"quota.*(exceed|reached)", "(exceed|reached|insufficient).*quota", "(vcpu|instance)limitexceeded", "maxspotinstancecountexceeded", "vcpu limit",
+		)},
+		{Permission, schema.Proven, anyOf("accessdenied", "not authorized", "unauthorized", "authorizationfailed", "permission", "service.account.(was.)?deleted")},
+		{Capacity, schema.Proven, anyOf(
+			"out.of.resources", "resource_pool_exhausted", "stockout", "insufficient( |instance)capacity",
+			"unfulfillablecapacity", "do not have sufficient", "no spot capacity", "allocationfailed", "skunotavailable",
+		)},
+		// The AWS provider words every launch that its group gave up on like this.
+		{Capacity, schema.Suspected, anyOf("cannot provision", "cannot-be-fulfilled", "outofresource")},
+		{NeverRegistered, schema.Proven, anyOf("node's registration")},
+		{Timeout, schema.Proven, anyOf("timed out waiting for the node", "errorcode=timeout", "instances.timeout", "scale-up timed out", "failed to appear in time")},
+	}
+})
 
 // verdict is the cause of one failure, and the error that shows it.
 type verdict struct {
@@ -63,12 +75,9 @@ type verdict struct {
 }
 
 func diagnose(errors []string) verdict {
-	for _, symptom := range symptoms {
-		for _, text := range errors {
-			lower := strings.ToLower(text)
-			if slices.ContainsFunc(symptom.phrases, func(phrase string) bool { return strings.Contains(lower, phrase) }) {
-				return verdict{symptom.cause, symptom.confidence, text}
-			}
+	for _, symptom := range symptoms() {
+		if i := slices.IndexFunc(errors, symptom.words.MatchString); i >= 0 {
+			return verdict{symptom.cause, symptom.confidence, errors[i]}
 		}
 	}
 	if i := slices.IndexFunc(errors, func(text string) bool { return text != "" }); i >= 0 {

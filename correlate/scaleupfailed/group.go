@@ -54,7 +54,7 @@ func (all groups) named(name string) *group {
 func groupsOf(history History) []*group {
 	all := groups{}
 	all.addScaleUps(history.ScaleUps)
-	all.addResults(history.Results)
+	all.addResults(history.Results, history.ScaleUps)
 	var refused []schema.Fact
 	for _, backoff := range history.Backoffs {
 		if backoff.Group == "" {
@@ -90,16 +90,20 @@ func (all groups) addScaleUps(scaleUps []schema.ScaleUp) {
 
 // addResults adds each record to the failure that it retells, or as a new one.
 // Those that name their group go first, so that the others can find them.
-func (all groups) addResults(results []schema.Fact) {
+func (all groups) addResults(results []schema.Fact, scaleUps []schema.ScaleUp) {
 	for _, named := range []bool{true, false} {
 		unseen := map[string][]*failure{}
 		for _, result := range results {
 			if result.Outcome != schema.OutcomeFailed || (result.Group != "") != named {
 				continue
 			}
-			told := cmp.Or(all.retelling(result), nearest(unseen[result.Group], result))
-			if told == nil {
-				told = &failure{at: result.Time, unnamed: !named}
+			told, up := all.retelling(result), triggeredBy(result, scaleUps)
+			if up != nil {
+				result.Group = up.NodeGroup
+				told = cmp.Or(all.named(up.NodeGroup).failureOf(up), told)
+			}
+			if told = cmp.Or(told, nearest(unseen[result.Group], result)); told == nil {
+				told = &failure{at: result.Time, scaleUp: up, unnamed: result.Group == ""}
 				unseen[result.Group] = append(unseen[result.Group], told)
 			}
 			told.errors, told.evidence = append(told.errors, result.Reason), append(told.evidence, result.Evidence())
@@ -109,6 +113,30 @@ func (all groups) addResults(results []schema.Fact) {
 			all.named(name).add(failures...)
 		}
 	}
+}
+
+// triggeredBy finds the scale-up behind a result that names only a pod: the pod's last.
+func triggeredBy(result schema.Fact, scaleUps []schema.ScaleUp) *schema.ScaleUp {
+	if result.Group != "" || result.Object.Kind != "Pod" {
+		return nil
+	}
+	span := schema.Span{From: result.Time.Add(-longestBackoff), To: result.Time.Add(result.Slack)}
+	recent := correlate.Between(scaleUps, func(up schema.ScaleUp) time.Time { return up.Time }, span)
+	for i, up := range slices.Backward(recent) {
+		if slices.Contains(up.Pods, result.Object.Key()) {
+			return &recent[i]
+		}
+	}
+	return nil
+}
+
+func (g *group) failureOf(up *schema.ScaleUp) *failure {
+	for _, f := range correlate.Between(g.failures, failedAt, after(up.Time)) {
+		if f.scaleUp == up {
+			return f
+		}
+	}
+	return nil
 }
 
 // retelling finds the failure that a record is of. One without a group must fit only one.

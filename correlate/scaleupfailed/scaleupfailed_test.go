@@ -22,7 +22,13 @@ func disabled(at, group, code string) string {
 	return line(at, "Disabling scale-up for node group "+group+" until 2025-03-14 12:00:00 +0000 UTC; errorClass=Other; errorCode="+code)
 }
 
+func podEvent(pod, at, reason, message string) string {
+	return fmt.Sprintf(`{"kind":"Event","apiVersion":"v1","metadata":{"name":"%s.%s"},"involvedObject":{"kind":"Pod","namespace":"shop","name":%[1]q},`+
+		`"reason":%[2]q,"message":%q,"firstTimestamp":"2025-03-14T%[4]sZ","lastTimestamp":"2025-03-14T%[4]sZ"}`+"\n", pod, reason, message, at)
+}
+
 func TestCauses(t *testing.T) {
+	const stockout = "Node scale up in zones us-central1-a associated with this pod failed: GCE out of resources. Pod is at risk of not being scheduled."
 	timeout := plan("10:00:00", "a") + line("10:15:00", "Scale-up timed out for node group a after 15m") + disabled("10:15:00", "a", "timeout")
 	refused := func(text string) string {
 		return plan("10:00:00", "a") + disabled("10:00:01", "a", "cloudProviderError") + line("10:00:01", "Failed to scale up: "+text)
@@ -36,7 +42,20 @@ func TestCauses(t *testing.T) {
 		"permission":   {refused("AccessDenied"), "a permission proven failures=1 pods=1"},
 		"throttled":    {refused("RequestLimitExceeded: quota of calls"), "a error proven failures=1 pods=1"},
 		"slow API":     {refused("dial tcp: i/o timeout"), "a error proven failures=1 pods=1"},
-		"given up":     {plan("10:00:00", "a") + disabled("10:00:40", "a", "placeholder-cannot-be-fulfilled"), "a capacity suspected failures=1 pods=1"},
+		"slow call":    {refused("timed out waiting for the condition"), "a error proven failures=1 pods=1"},
+		"own quotas":   {refused("failed to check resource quotas: no such node"), "a error proven failures=1 pods=1"},
+		"azure": {
+			plan("10:00:00", "a") + line("10:00:40", `Failed to update the capacity for vmss a with error Code="ZonalAllocationFailed"`),
+			"a capacity proven failures=1 pods=1",
+		},
+		"gke events": {
+			podEvent("web-0", "10:00:00", "TriggeredScaleUp", "Pod triggered scale-up: [{a 1->2 (max: 9)}]") +
+				podEvent("web-1", "10:00:00", "TriggeredScaleUp", "Pod triggered scale-up: [{a 1->2 (max: 9)}]") +
+				podEvent("db-0", "10:00:20", "TriggeredScaleUp", "Pod triggered scale-up: [{b 1->2 (max: 9)}]") +
+				podEvent("web-0", "10:00:40", "FailedScaleUp", stockout) + podEvent("web-1", "10:00:40", "FailedScaleUp", stockout),
+			"a capacity proven failures=1 pods=2",
+		},
+		"given up": {plan("10:00:00", "a") + disabled("10:00:40", "a", "placeholder-cannot-be-fulfilled"), "a capacity suspected failures=1 pods=1"},
 		"two groups": {
 			timeout + plan("10:15:10", "b") + disabled("10:15:11", "b", "IP_SPACE_EXHAUSTED"),
 			"a timeout proven failures=1 pods=1; b ip-space proven failures=1 pods=1",

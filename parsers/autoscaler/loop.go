@@ -43,6 +43,7 @@ func loopMessages() []rule.Message {
 		{Pattern: "Marking node {node} to be cordoned by Cluster Autoscaler",
 			Sample: "Marking node workers-j8zw7 to be cordoned by Cluster Autoscaler"},
 		{Pattern: "Cluster is not ready for autoscaling{why...}", Sample: "Cluster is not ready for autoscaling"},
+		{Pattern: "Node group {group} is not ready for scaleup", Sample: "Node group workers is not ready for scaleup"},
 		{Pattern: "Node group {group} is not ready for scaleup - unhealthy", Sample: "Node group workers is not ready for scaleup - unhealthy"},
 
 		{Pattern: "Found {count} pods in the cluster: {counts...}",

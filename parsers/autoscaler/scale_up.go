@@ -34,6 +34,8 @@ func scaleUpMessages() []rule.Message {
 			Sample: `Failed adding 1 nodes (1 unseen previously) to group workers due to OutOfResource.QUOTA_EXCEEDED; errorMessages=[]string{"Quota 'CPUS' exceeded."}`},
 		{Pattern: "Failed to scale up: {error...}", Facts: notGrown,
 			Sample: "Failed to scale up: failed to increase node group size: AccessDenied: not authorized to perform: autoscaling:SetDesiredCapacity"},
+		{Pattern: "Failed to update the capacity for vmss {group} with error {error...}", Facts: notGrown,
+			Sample: `Failed to update the capacity for vmss aks-workers-12345678-vmss with error Code="ZonalAllocationFailed"`},
 		{Pattern: "Instance group {group} cannot provision any more nodes!", Facts: cannotProvision,
 			Sample: "Instance group workers cannot provision any more nodes!"},
 		{Pattern: "Node group {group} is not ready for scaleup - backoff with status: {error...}", Facts: backoff,
@@ -46,11 +48,12 @@ func scaleUpMessages() []rule.Message {
 func scaleUpEvents() []rule.Event {
 	announced, accepted := rule.ByMessage(resized(schema.StageAnnounced)), rule.ByMessage(resized(schema.StageAccepted))
 	return []rule.Event{
-		{Reason: "TriggeredScaleUp", Pattern: "pod triggered scale-up: {plan...}", Facts: triggered,
+		// GKE's build writes "Pod".
+		{Reason: "TriggeredScaleUp", Pattern: "{pod} triggered scale-up: {plan...}", Facts: triggered,
 			Sample: "pod triggered scale-up: [{workers 10->11 (max: 30)}]"},
 		{Reason: "TriggeredScaleUp", Pattern: "pod triggered scale-up, group: {group}, sizes (current/new): {from}/{to}", Facts: triggered,
 			Sample: "pod triggered scale-up, group: workers, sizes (current/new): 3/4"},
-		{Reason: "NotTriggerScaleUp", Pattern: "pod didn't trigger scale-up{reasons...}", Facts: leftWaiting,
+		{Reason: "NotTriggerScaleUp", Pattern: "{pod} didn't trigger scale-up{reasons...}", Facts: leftWaiting,
 			Sample: "pod didn't trigger scale-up: 1 in backoff after failed scale-up"},
 		{Reason: "ScaledUpGroup", Pattern: "Scale-up: setting group {group} size to {to} instead of {from} (max: {max})", Facts: announced,
 			Sample: "Scale-up: setting group workers size to 11 instead of 10 (max: 30)"},

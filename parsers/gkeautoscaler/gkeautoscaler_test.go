@@ -47,3 +47,5 @@ func TestAnObjectWithAStatusIsNotTaken(t *testing.T) {
 		t.Error("a Pod was taken for GKE's status")
 	}
 }
+
+func TestSamples(t *testing.T) { ruletest.CheckSamples(t, Rules()) }

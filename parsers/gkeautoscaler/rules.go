@@ -1,10 +1,12 @@
 // Package gkeautoscaler reads the visibility log of GKE's autoscaler, as whole
-// Cloud Logging entries or as their payloads. A node pool is the group.
+// Cloud Logging entries or as their payloads, and the Event that only it sends.
+// A node pool is the group.
 package gkeautoscaler
 
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/valyala/fastjson"
 
@@ -16,7 +18,19 @@ import (
 
 // Rules says what this source's records mean.
 func Rules() rule.Set {
-	return rule.Set{Documents: []rule.Document{{Matches: matches, Read: read}}}
+	return rule.Set{
+		Documents: []rule.Document{{Matches: matches, Read: read}},
+		Events: []rule.Event{{
+			Reason: "FailedScaleUp", Pattern: "Node scale up in zones {zones...}associated with this pod failed: {error...}", Facts: failedFor,
+			Sample: "Node scale up in zones us-central1-a associated with this pod failed: GCE quota exceeded. Pod is at risk of not being scheduled.",
+		}},
+	}
+}
+
+// failedFor reads the Event that GKE sends to each pod of a failed scale-up. It names no group.
+func failedFor(event rule.Occurrence, m rule.Match) []schema.Fact {
+	why, _, _ := strings.Cut(m.Text("error"), ". Pod is at risk")
+	return []schema.Fact{{Kind: schema.FactScaleUpResult, Actor: schema.ActorAutoscaler, Object: event.Object, Outcome: schema.OutcomeFailed, Reason: why}}
 }
 
 func matches(v *fastjson.Value) bool {

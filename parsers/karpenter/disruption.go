@@ -27,11 +27,13 @@ func disruptionMessages() []rule.Message {
 			Sample: `"disrupting node(s)" reason="underutilized" decision="replace" disrupted-nodes=[{"Node":{"name":"ip-10-9-39-1.ec2.internal"},"NodeClaim":{"name":"default-g8lmr"}}]`},
 		{Pattern: "triggering termination for expired node{after...}", Facts: removing(schema.RemovalExpiration, schema.StageDecided),
 			Sample: `"triggering termination for expired node after TTL" node="ip-10-9-34-1.ec2.internal" ttl="720h0m0s"`},
+		{Pattern: "Triggering termination for expired node{after...}", Facts: removing(schema.RemovalExpiration, schema.StageDecided),
+			Sample: `"Triggering termination for expired node after 720h0m0s (+1s)" node="ip-10-9-34-1.ec2.internal"`},
 		{Pattern: "Triggering termination after {ttl} for empty node", Facts: removing(schema.RemovalEmpty, schema.StageDecided),
 			Sample: `"Triggering termination after 30s for empty node" node="ip-10-9-34-1.ec2.internal"`},
 		{Pattern: "deleting expired nodeclaim", Facts: removing(schema.RemovalExpiration, schema.StageDecided),
 			Sample: `"deleting expired nodeclaim" NodeClaim="default-g8lmr"`},
-		{Pattern: "initiating delete from interruption message", Facts: removing(schema.RemovalInterruption, schema.StageDecided),
+		{Pattern: "initiating delete from interruption message", Facts: interruption,
 			Sample: `"initiating delete from interruption message" messageKind="spot_interrupted" NodeClaim="default-g8lmr" Node="ip-10-9-39-1.ec2.internal"`},
 		{Pattern: "Cordoned node", Facts: removing("", schema.StageAccepted), Sample: `"Cordoned node" node="ip-10-9-34-1.ec2.internal"`},
 		{Pattern: "cordoned node", Facts: removing("", schema.StageAccepted), Sample: `"cordoned node" node="ip-10-9-34-1.ec2.internal"`},
@@ -87,9 +89,15 @@ func commanded(m rule.Match) []schema.Fact {
 }
 
 // commandFacts reads "replace, terminating 1 nodes name/type/capacity and replacing with …".
+// The errors of a method start with the same words as its commands.
 func commandFacts(command string, mode schema.RemovalMode) []schema.Fact {
-	candidates, _, _ := strings.Cut(command, " and replacing with ")
-	telling := schema.Telling{Stage: schema.StageDecided, Replaced: strings.HasPrefix(strings.ToLower(command), "replace")}
+	decision, candidates, _ := strings.Cut(command, ", terminating ")
+	replaced := strings.EqualFold(decision, "replace")
+	if !replaced && !strings.EqualFold(decision, "delete") {
+		return nil
+	}
+	candidates, _, _ = strings.Cut(candidates, " and replacing with ")
+	telling := schema.Telling{Stage: schema.StageDecided, Replaced: replaced}
 	var facts []schema.Fact
 	for word := range strings.FieldsSeq(candidates) {
 		if node, _, ok := strings.Cut(word, "/"); ok && node != "" {
@@ -117,6 +125,15 @@ func removing(mode schema.RemovalMode, stage schema.Stage) func(rule.Match) []sc
 		fact.Group = poolOf(m)
 		return []schema.Fact{fact}
 	}
+}
+
+// interruption reads AWS's notices, which also tell of maintenance and of machines that anyone stopped.
+func interruption(m rule.Match) []schema.Fact {
+	mode := schema.RemovalInterruption
+	if !strings.Contains(strings.ToLower(m.Text("messageKind")), "spot") {
+		mode = ""
+	}
+	return removing(mode, schema.StageDecided)(m)
 }
 
 func deleted(m rule.Match) []schema.Fact {

@@ -30,6 +30,15 @@ func TestMessages(t *testing.T) {
 	})
 }
 
+func TestLinesThatOnlyLookLikeOthers(t *testing.T) {
+	ruletest.CheckMessages(t, Rules(), map[string]string{
+		`deprovisioning via "consolidation", determining candidates, pod "shop/web-0" not found`:    "",
+		`"initiating delete from interruption message" messageKind="instance_stopped" Node="a"`:     `node-removal node=a actor=karpenter detail={"stage":"decided"}`,
+		`"initiating delete from interruption message" messageKind="SpotInterruptionKind" node="a"`: `node-removal node=a actor=karpenter reason=interruption detail={"stage":"decided"}`,
+		"launching machine, creating instance, with fleet error(s), VcpuLimitExceeded":              "scale-up-result actor=karpenter reason=creating instance, with fleet error(s), VcpuLimitExceeded outcome=failed",
+	})
+}
+
 func TestEvents(t *testing.T) {
 	pod, node := schema.Ref{Kind: "Pod", Namespace: "shop", Name: "web-0"}, schema.Ref{Kind: "Node", Name: "n"}
 	ruletest.CheckEvents(t, Rules(), []ruletest.EventCase{

@@ -142,6 +142,18 @@ func (index podIndex) lifeAt(pod schema.Ref, at time.Time) *life {
 	return earlier[len(earlier)-1]
 }
 
+// livingAt is lifeAt, but knows that a name whose pod has since been lost is
+// another pod's. An autoscaler's log alone does not tell the two apart.
+func (t *Tracer) livingAt(pod schema.Ref, at time.Time) *life {
+	l := t.pods.lifeAt(pod, at)
+	if l == nil || slices.ContainsFunc(t.losses[pod.Name], func(lost loss) bool {
+		return mayBeIn(lost.pod, pod) && lost.at.After(stamped(*l.first).To.Add(coarse)) && lost.at.Before(at)
+	}) {
+		return nil
+	}
+	return l
+}
+
 func lifeTime(l *life) time.Time { return l.first.Time }
 
 func fromAutoscaler(fact schema.Fact) bool {
@@ -177,7 +189,7 @@ func (t *Tracer) cohorts(pods []schema.Ref, sighting schema.Fact) []*cohort {
 			byOwner[owner.Key()], all = c, append(all, c)
 		}
 		first := sighting
-		if l := t.pods.lifeAt(pod, sighting.Time.Add(sighting.Slack)); l != nil {
+		if l := t.livingAt(pod, sighting.Time.Add(sighting.Slack)); l != nil {
 			first = *l.first
 			c.evidence = append(c.evidence, first.Evidence())
 		}
@@ -201,10 +213,18 @@ func (c *cohort) add(pod schema.Ref, first schema.Fact, notice time.Duration) {
 	c.seen = correlate.Earlier(c.seen, first.Time)
 }
 
-// keepsNames reports whether the pods are numbered, as a StatefulSet's are. Each
-// then replaces the pod of its own name and no other.
-func (c *cohort) keepsNames() bool {
-	ordinal := strings.TrimPrefix(c.pods[0].Name, c.owner.Name+"-")
+// keepsNames reports whether each of the pods replaces the pod of its own name and no other.
+func (c *cohort) keepsNames() bool { return isNumbered(c.pods[0], c.owner) }
+
+// HasOwnName reports whether a pod's name is a random one, which no later pod will have.
+func HasOwnName(pod schema.Ref) bool {
+	owner := Stem(pod)
+	return owner.Kind != "Pod" && !isNumbered(pod, owner)
+}
+
+// isNumbered reports whether a pod is named as a StatefulSet's are.
+func isNumbered(pod, owner schema.Ref) bool {
+	ordinal := strings.TrimPrefix(pod.Name, owner.Name+"-")
 	return len(ordinal) < randomEnd && strings.Trim(ordinal, "0123456789") == ""
 }
 

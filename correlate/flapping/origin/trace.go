@@ -56,7 +56,7 @@ func (t *Tracer) triggers(up schema.ScaleUp) []schema.Ref {
 	// the autoscaler was holding back for them all.
 	for _, since := range []time.Time{lastLoops.From, up.Time.Add(-Lookback / 2)} {
 		fresh := slices.DeleteFunc(correlate.Distinct(pods), func(pod schema.Ref) bool {
-			l := t.pods.lifeAt(pod, now)
+			l := t.livingAt(pod, now)
 			return l != nil && stamped(*l.first).To.Before(since)
 		})
 		if len(fresh) > 0 {
