@@ -47,7 +47,7 @@ func consoleTime(text string) stamp.Stamp {
 }
 
 func isConsoleRow(v *fastjson.Value) bool {
-	return v.Exists("Event name") && v.Exists("Event time")
+	return jsonval.Peek(v, "Event name") != "" && v.Exists("Event time")
 }
 
 // storeConsoleRow writes a row as the record that it was made from.
