@@ -1,5 +1,7 @@
 package schema
 
+import "strings"
+
 // Change says what an object sighting's body is.
 type Change string
 
@@ -36,4 +38,9 @@ type Object struct {
 	// Body is JSON that has been through the allow-list. It is empty when the
 	// audit policy kept none.
 	Body string
+}
+
+// Partial reports whether the body was made from kubectl's text, which shows only some fields.
+func (o Object) Partial() bool {
+	return strings.HasPrefix(o.Body, `{"kind":"`+o.Ref.Kind+`","partial":true`)
 }

@@ -79,6 +79,7 @@ func TestManifests(t *testing.T) {
 	live := func(manifest string) string { return strings.Replace(manifest, "name: web", "name: web, uid: u1", 1) }
 	for name, test := range map[string]struct{ manifests, want string }{
 		"a template stands in for Pods":   {ingress + negService + deployment, "info readiness-probe proven: " + title},
+		"a description shows no probe":    {ingress + negService + deployment + "\nName: web-1\nNode: n1\nLabels: app=web\n", "info readiness-probe proven: " + title},
 		"no Pod is no proof":              {ingress + negService, "info default suspected: " + title},
 		"GKE may add the annotation":      {ingress + bareService + deployment, "problem invalid likely: " + title + " needs the NEG annotation"},
 		"a config that nothing names":     {ingress + negService + deployment + config, "problem readiness-probe proven: " + title + " does not use its BackendConfig"},

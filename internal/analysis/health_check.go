@@ -93,7 +93,8 @@ func loadHealthChecks(ctx context.Context, reader *queries.Reader, window querie
 // standing gives the last state of the objects of some kinds that still exist. A
 // manifest without a namespace is in the default one.
 func standing[T any](objects []schema.Object, kinds ...string) []healthcheck.Cited[T] {
-	objects = objectsOfKinds(objects, kinds...)
+	// kubectl's text leaves out ports and probes, which would pass for having none.
+	objects = slices.DeleteFunc(objectsOfKinds(objects, kinds...), schema.Object.Partial)
 	for i := range objects {
 		objects[i].Ref.Namespace = cmp.Or(objects[i].Ref.Namespace, "default")
 	}
