@@ -1,8 +1,6 @@
 package ingest_test
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"cmp"
 	"fmt"
 	"os"
@@ -10,53 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-
 	"backwake/ingest"
+	"backwake/internal/forms"
 )
-
-// The packers write to memory, which cannot fail.
-
-func gzipped(text string) string {
-	var packed strings.Builder
-	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write([]byte(text))
-	writer.Close()
-	return packed.String()
-}
-
-func zstandard(text string) string {
-	writer, _ := zstd.NewWriter(nil)
-	return string(writer.EncodeAll([]byte(text), nil))
-}
-
-// tarred packs pairs of a name and a content. A content of "->x" is a link to x.
-func tarred(members ...string) string {
-	var packed strings.Builder
-	writer := tar.NewWriter(&packed)
-	for i := 0; i < len(members); i += 2 {
-		if target, ok := strings.CutPrefix(members[i+1], "->"); ok {
-			_ = writer.WriteHeader(&tar.Header{Name: members[i], Typeflag: tar.TypeSymlink, Linkname: target})
-			continue
-		}
-		_ = writer.WriteHeader(&tar.Header{Name: members[i], Size: int64(len(members[i+1]))})
-		_, _ = writer.Write([]byte(members[i+1]))
-	}
-	writer.Close()
-	return packed.String()
-}
-
-func zipped(members ...string) string {
-	var packed strings.Builder
-	writer := zip.NewWriter(&packed)
-	for i := 0; i < len(members); i += 2 {
-		member, _ := writer.Create(members[i])
-		_, _ = member.Write([]byte(members[i+1]))
-	}
-	writer.Close()
-	return packed.String()
-}
 
 func klogLine(message any) string {
 	return fmt.Sprintf("I0505 10:00:00.000000       1 a.go:1] %v\n", message)
@@ -88,11 +42,11 @@ func TestFolderOfEverything(t *testing.T) {
 	write(t, folder, "holes.log", strings.Repeat("\x00", 5000)+klogLine("rotated"))
 	write(t, folder, ".backwake/x.log", klogLine("store"))
 	write(t, folder, "store/engine/engine.lock", klogLine("store"))
-	write(t, folder, "bundle", gzipped(tarred(
-		"../../b.log.gz", gzipped(gzipped(klogLine("b"))),
+	write(t, folder, "bundle", forms.Gzip(forms.Tar(
+		"../../b.log.gz", forms.Gzip(forms.Gzip(klogLine("b"))),
 		"link.log", "->/etc/hostname",
 		"none.log", "",
-		"inner.zip", zipped("c.zst", zstandard(klogLine("c")), "d.log", klogLine("d")))))
+		"inner.zip", forms.Zip("c.zst", forms.Zstd(klogLine("c")), "d.log", klogLine("d")))))
 	if err := cmp.Or(os.Symlink("a.log", folder+"/b.log"), os.Symlink(".", folder+"/loop"), os.Symlink("gone", folder+"/stale")); err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +64,7 @@ func TestRefusalsNameTheFileAndTheNextStep(t *testing.T) {
 	for i := range 50_000 {
 		long.WriteString(klogLine(i * 7919))
 	}
-	whole := gzipped(long.String())
+	whole := forms.Gzip(long.String())
 	got := read(t, ingest.Options{},
 		folder+"/missing.log", write(t, folder, "empty.log", ""), write(t, folder, "core", "\x7fELF\x00\x00"),
 		write(t, folder, "cut.gz", whole[:len(whole)/2]), write(t, folder, "good.log", klogLine("a")))
@@ -131,7 +85,7 @@ func TestRefusalsNameTheFileAndTheNextStep(t *testing.T) {
 
 func TestStandardInput(t *testing.T) {
 	for name, content := range map[string]string{
-		"zip":   zipped("a.log", klogLine("a")),
+		"zip":   forms.Zip("a.log", klogLine("a")),
 		"large": strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", 17) + klogLine("a"),
 	} {
 		got := read(t, ingest.Options{Stdin: strings.NewReader(content), Year: 2020}, "-", "-")
@@ -166,7 +120,7 @@ func TestKnownContentIsNotReadAgain(t *testing.T) {
 	folder := t.TempDir()
 	first := read(t, ingest.Options{}, write(t, folder, "a.log", klogLine("a")))
 	again := func(options ingest.Options) ingest.Held {
-		result, err := ingest.Import(t.Context(), first.memory, []string{write(t, folder, "copy.gz", gzipped(klogLine("a")))}, options)
+		result, err := ingest.Import(t.Context(), first.memory, []string{write(t, folder, "copy.gz", forms.Gzip(klogLine("a")))}, options)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"backwake/ingest"
+	"backwake/internal/forms"
 	"backwake/parsers/frame"
 )
 
@@ -60,11 +61,11 @@ func TestLargeRecordsAndListsAreRead(t *testing.T) {
 func TestArchivesPastALimitAreRefused(t *testing.T) {
 	nested := klogLine("a")
 	for range 9 {
-		nested = gzipped(nested)
+		nested = forms.Gzip(nested)
 	}
 	folder := t.TempDir()
 	write(t, folder, "nested", nested)
-	write(t, folder, "bomb", strings.Repeat(zstandard(strings.Repeat("x", 16<<20)), 1000))
+	write(t, folder, "bomb", strings.Repeat(forms.Zstd(strings.Repeat("x", 16<<20)), 1000))
 	write(t, folder, "good", klogLine("a"))
 	got := read(t, ingest.Options{}, folder)
 	same(t, "files", got.listing(folder), []string{

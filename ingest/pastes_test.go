@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"backwake/internal/forms"
 	"backwake/schema"
 )
 
@@ -19,7 +20,7 @@ func TestPasteAsUsersSaveIt(t *testing.T) {
 		"CRLF":             strings.ReplaceAll(paste, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(paste, "\n", "\r"),
 		"byte order mark":  "\ufeff" + logs,
-		"UTF-16":           utf16(paste),
+		"UTF-16":           forms.UTF16(paste),
 		"no final break":   strings.TrimSpace(paste),
 		"blank lines":      strings.ReplaceAll(paste, "\n", "\n\n \n"),
 		"trailing spaces":  strings.ReplaceAll(paste, "\n", "  \n"),
@@ -27,6 +28,9 @@ func TestPasteAsUsersSaveIt(t *testing.T) {
 		"under a key":      "logs:\n" + starts.ReplaceAllString(paste, "  "),
 		"tabs":             starts.ReplaceAllString(paste, "\t"),
 		"quoted":           starts.ReplaceAllString(paste, "> "),
+		"inline code":      regexp.MustCompile(`(?m)^.+$`).ReplaceAllString(paste, "`$0`"),
+		"a pane of k9s":    regexp.MustCompile(`(?m)^.+$`).ReplaceAllString(paste, "│ $0   │"),
+		"joined lines":     strings.ReplaceAll(logs, "\nI0", " I0"),
 		"grep -n":          starts.ReplaceAllString(paste, "ca.log:12:"),
 		"no-break spaces":  strings.ReplaceAll(paste, " ", "\u00a0"),
 		"grep --color":     strings.ReplaceAll(paste, "empty node", "\x1b[01;31m\x1b[Kempty node\x1b[m\x1b[K"),
@@ -72,6 +76,15 @@ var framings = []struct{ name, text, want string }{
 	{"YAML list, kind after", "items:\n  - metadata:\n      name: a\nkind: ReplicaSetList\n", "2:object"},
 	{"YAML list with anchors", "kind: List\nitems:\n- &a\n  apiVersion: v1\n  kind: Pod\n  metadata: {name: a}\n- <<: *a\n  metadata: {name: b}\n", "1:object 1:object"},
 	{"YAML sequence", indented(podYAML, "- ", "  ") + indented(podYAML, "- ", "  "), "1:object 10:object"},
+	{"YAML after comments", "# Source: a.yaml\n\n# b\n---\n" + podYAML + "---\n# note\nprose\n", "5:object 15:text 16:text"},
+	{"YAML with no separators", podYAML + "\n" + podYAML, "1:object 11:object"},
+	{"YAML with elisions", strings.Replace(podYAML, "spec:\n", "  ...\n[...]\nspec:\n...\n", 1), "1:object"},
+	{"a quoted table", "> Events:\n>   Normal  Killing  5m  kubelet  m\n", "2:event"},
+	{"a Markdown table", "| LAST SEEN | TYPE | REASON | OBJECT | MESSAGE |\n|---|---|---|---|---|\n| 5m | Normal | Killing | pod/a | m |\n", "3:event"},
+	{"a watch with times", "2026-05-05T10:00:00Z 0s Normal Killing pod/a m\n[2026-05-05 10:00:01] web Deployment/web 1%/2% 1 3 2 4m\n", "1:event 2:object"},
+	{"the message of an Event", "New size: 5; reason: All metrics below target\nNew size: large\n", "1:event 2:text"},
+	{"a log line that quotes another", klogLine(`a="`+strings.TrimSpace(klogLine("b"))+`"`) + klogLine("failed: "+strings.TrimSpace(klogLine("c"))), "1:log 2:log"},
+	{"last words in a description", "Name:  a\nNode:  x\n  c:\n    Message:  panic\n\nmain.main()\n" + klogLine("a") + "    Exit Code:  2\nEvents:\n  Normal  Killing  5m  kubelet  m\n", "1:object 10:event"},
 	{"broken YAML", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: \"a\n", "1:rejected"},
 	{"prose with colons", "error: one\nerror: two\n", "1:text 2:text"},
 	{"CSV", "Export\n\n@timestamp,@message\n2026-05-05 10:00:00.000,\"a\nb\"\n,\n2026-05-05 10:00:01.000,c\n", "1:text 4:log 7:log"},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"backwake/ingest"
+	"backwake/internal/forms"
 	"backwake/internal/storetest"
 	"backwake/parsers"
 	"backwake/parsers/emit"
@@ -18,11 +19,11 @@ import (
 )
 
 // mixture is a random run of every framing and form.
-func mixture(random *rand.Rand, log []logLine) string {
+func mixture(random *rand.Rand, log []forms.Line) string {
 	var text strings.Builder
 	for range 40 {
 		start := random.IntN(len(log) - 20)
-		if part := forms[random.IntN(len(forms))].render(log[start : start+20]); !strings.Contains(part, "\x00") {
+		if part := forms.All[random.IntN(len(forms.All))].Render(log[start : start+20]); !strings.Contains(part, "\x00") {
 			text.WriteString(part + "\n")
 		}
 		text.WriteString(framings[random.IntN(len(framings))].text + "\n")
@@ -111,13 +112,13 @@ func sameRows[T any](t *testing.T, got, want []T) {
 
 func TestMessagesGiveWhatAFileDoes(t *testing.T) {
 	log := autoscalerLog(t)[300:700]
-	want := read(t, capturedAt(recordedAt), write(t, t.TempDir(), "input", plain(log))).known()
+	want := read(t, capturedAt(recordedAt), write(t, t.TempDir(), "input", forms.Plain(log))).known()
 	for name, messages := range map[string][]string{
-		"a line each":   strings.Split(plain(log), "\n"),
-		"all in one":    {plain(log)},
-		"compressed":    {gzipped(plain(log[:200])), zstandard(plain(log[200:]))},
-		"CRI parts":     strings.Split(inParts(cri)(log), "\n"),
-		"shipped parts": strings.Split(inParts(fluentBit)(log), "\n"),
+		"a line each":   strings.Split(forms.Plain(log), "\n"),
+		"all in one":    {forms.Plain(log)},
+		"compressed":    {forms.Gzip(forms.Plain(log[:200])), forms.Zstd(forms.Plain(log[200:]))},
+		"CRI parts":     strings.Split(forms.Named("CRI").Render(log), "\n"),
+		"shipped parts": strings.Split(forms.Named("Fluent Bit").Render(log), "\n"),
 	} {
 		got := imported{memory: &memory{}}
 		reader := ingest.NewPartitionReader(1, "cluster-autoscaler-logs", ingest.Options{}, &got.Batch)
@@ -138,9 +139,9 @@ func FuzzImport(f *testing.F) {
 	for _, test := range framings {
 		f.Add(test.text)
 	}
-	log := []logLine{{strings.TrimSpace(klogLine(`"a" b=<`)), fileTime}, {"\tc", fileTime}, {" >", fileTime}}
-	for _, form := range forms {
-		f.Add(form.render(log))
+	log := forms.Lines(klogLine(`"a" b=<`)+"\tc\n >\n", fileTime)
+	for _, form := range forms.All {
+		f.Add(form.Render(log))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got := read(t, ingest.Options{Stdin: strings.NewReader(text), CapturedAt: fileTime}, "-")

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"backwake/ingest"
+	"backwake/internal/forms"
 )
 
 const marker = "Hunter2Marker"
@@ -32,7 +33,7 @@ func assertNoMarker(t *testing.T, texts []string) {
 	for i, text := range texts {
 		members = append(members, fmt.Sprint(i), text)
 	}
-	got := read(t, ingest.Options{}, write(t, t.TempDir(), "all", tarred(members...)))
+	got := read(t, ingest.Options{}, write(t, t.TempDir(), "all", forms.Tar(members...)))
 	if len(got.Records)+len(got.Rejects) < len(texts)/2 {
 		t.Fatalf("only %d records and %d rejects came of %d texts", len(got.Records), len(got.Rejects), len(texts))
 	}

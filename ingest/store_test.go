@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"backwake/ingest"
+	"backwake/internal/forms"
 	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/schema"
@@ -19,11 +20,11 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 
 func TestEveryFormGivesTheSameViewRows(t *testing.T) {
 	log, db := autoscalerLog(t), storetest.Open(t)
-	for _, form := range forms {
+	for _, form := range forms.All {
 		// The last line keeps the forms that unpack to one text from being one input.
-		own := append(slices.Clone(log), logLine{strings.TrimSpace(klogLine(form.name)), recordedAt})
-		own[len(log)].text = "I0103 00:00" + own[len(log)].text[len("I0505 10:00"):]
-		storetest.Import(t, db, ingest.Options{Cluster: form.name, CapturedAt: recordedAt}, write(t, t.TempDir(), "input", form.render(own)))
+		own := append(slices.Clone(log), forms.Line{Text: strings.TrimSpace(klogLine(form.Name)), At: recordedAt})
+		own[len(log)].Text = "I0103 00:00" + own[len(log)].Text[len("I0505 10:00"):]
+		storetest.Import(t, db, ingest.Options{Cluster: form.Name, CapturedAt: recordedAt}, write(t, t.TempDir(), "input", form.Render(own)))
 	}
 	for _, view := range []string{"scale_ups", "node_removals", "removal_blockers"} {
 		byForm := map[string][]string{}
@@ -34,8 +35,8 @@ func TestEveryFormGivesTheSameViewRows(t *testing.T) {
 		if view != "removal_blockers" && len(byForm["klog"]) < 4 {
 			t.Fatalf("%s has only %q", view, byForm["klog"])
 		}
-		for _, form := range forms {
-			same(t, view+" of "+form.name, byForm[form.name], byForm["klog"])
+		for _, form := range forms.All {
+			same(t, view+" of "+form.Name, byForm[form.Name], byForm["klog"])
 		}
 	}
 }

@@ -77,8 +77,12 @@ func (u *unpacker) open(where place, content io.Reader, depth int) error {
 		return u.zip(where, content, buffered, depth)
 	case len(head) == sniffBytes && isTar(head[tarMagicAt:]):
 		return u.tar(where, buffered, depth)
-	case bytes.HasPrefix(head, []byte("\n")) && bytes.ContainsRune(head, 0x12):
-		return u.protobuf(where, buffered)
+	case envelope.MayBeOTLP(head):
+		content, converted := envelope.FromOTLP(buffered)
+		if !converted {
+			content = frame.Clean(content)
+		}
+		return u.visit(where, content)
 	}
 	return u.visit(where, frame.Clean(buffered))
 }
@@ -161,15 +165,6 @@ func (u *unpacker) member(archive place, name string, modified time.Time, conten
 	inner, name := archive.at(modified), path.Clean("/"+name)
 	inner.name, inner.path, inner.named = archive.name+name, archive.path+name, false
 	return u.open(inner, content, depth+1)
-}
-
-// protobuf reads a file that may be one OpenTelemetry message.
-func (u *unpacker) protobuf(where place, content io.Reader) error {
-	message, err := io.ReadAll(io.LimitReader(content, frame.MaxRecordBytes))
-	if converted, ok := envelope.OTLPToJSON(message); ok && err == nil {
-		return u.visit(where, bytes.NewReader(converted))
-	}
-	return u.visit(where, frame.Clean(io.MultiReader(bytes.NewReader(message), content)))
 }
 
 // at gives a place the time that an archive states, unless that is a default.

@@ -10,6 +10,7 @@ import (
 	"backwake/parsers/envelope"
 	"backwake/parsers/frame"
 	"backwake/parsers/klog"
+	"backwake/parsers/kubectl"
 	"backwake/parsers/kubeevent"
 	"backwake/parsers/rule"
 	"backwake/parsers/scrub"
@@ -23,8 +24,13 @@ func (p *Parser) text(line string, layer int) {
 	for ; layer <= maxLayers; layer++ {
 		text := trimMargin(line)
 		if header, message, ok := klog.ParseHeader(text); ok {
-			p.klogLine(header, message, layer)
-			return
+			for {
+				own, next := klog.CutJoined(message)
+				if p.klogLine(header, own, layer); next == "" {
+					return
+				}
+				header, message, _ = klog.ParseHeader(next)
+			}
 		}
 		if text == "" {
 			return
@@ -93,6 +99,16 @@ func (p *Parser) headerless(line, text string, layer int) {
 	if _, fields := klog.Split(message); enveloped && fields != "" ||
 		p.index.Message(message, &p.match) != nil || strings.HasPrefix(message, "Event(v1.ObjectReference{") {
 		p.log(schema.Record{Message: message})
+		return
+	}
+	if !around.Time.IsZero() {
+		if row, ok := kubectl.Row(message, around.Time); ok {
+			p.json(row, layer)
+			return
+		}
+	}
+	if reason := p.index.EventReason(message); reason != "" && !enveloped {
+		p.json(kubeevent.Event{Reason: reason, Message: message}.JSON(), layer)
 		return
 	}
 	clean := scrub.Prose

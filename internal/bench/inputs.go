@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,98 +12,123 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
+
+	"backwake/internal/forms"
 )
 
-// form is one way in which users hold a log.
-type form struct {
+// shape is one way in which users hold their evidence.
+type shape struct {
 	label string
-	// make writes it; the corpus's size is that of the text, before any compression.
-	make func(log corpus, megabytes float64) (corpus, error)
+	// make writes it. The corpus's size is that of its text, before any compression.
+	make func(megabytes float64) (corpus, error)
 }
 
-func (b *bench) forms() []form {
-	replayed := func(recording, file string) func(corpus, float64) (corpus, error) {
-		return func(_ corpus, megabytes float64) (corpus, error) {
-			recorded, err := unpack(recording, b.work)
-			if err != nil {
-				return corpus{}, err
-			}
-			return recorded.sized(file, b.path("replayed"), b.megabytes(megabytes))
-		}
+func (b *bench) shapes() []shape {
+	var all []shape
+	for _, form := range forms.All {
+		all = append(all, shape{form.Name, b.rendered(form)})
 	}
-	return []form{
-		{"klog", func(log corpus, _ float64) (corpus, error) { return log, nil }},
-		{"gzip", compressed(func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil })},
-		{"zstd", compressed(func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) })},
-		{"10,000 files", func(log corpus, _ float64) (corpus, error) { return split(log, 10_000) }},
-		{"CRI", enveloped("%[1]s stderr F %[2]s\n")},
-		{"Docker JSON", enveloped(`{"log":%[3]s,"stream":"stderr","time":"%[1]s"}` + "\n")},
-		{"Fluent Bit", enveloped(`{"time":"%[1]s","stream":"stderr","_p":"F","log":%[3]s,"kubernetes":{"pod_name":"ca-0","namespace_name":"kube-system","container_name":"cluster-autoscaler"}}` + "\n")},
-		{"Kubernetes audit", replayed(heldOut, auditLog)},
-		{"Events, JSON", replayed(heldOut, "events.json")},
-		{"Events, YAML", replayed(heldOut, "../other-forms/events.yaml")},
-		{"Cloud Logging JSON", replayed("lb-membership", "gcp-audit.synthetic.json")},
-	}
-}
-
-// inputs times the import of each form, at a size and at ten times it.
-func (b *bench) inputs(ctx context.Context) error {
-	header("Import by form", "Form", "Small", "Time", "Large", "Time", "Rate", "Peak memory")
-	for _, form := range b.forms() {
-		cells := []string{form.label}
-		var input corpus
-		var results []samples
-		for _, megabytes := range []float64{20, 200} {
+	return append(all,
+		shape{"10,000 files", func(megabytes float64) (corpus, error) {
 			log, err := b.corpusOf(heldOut, autoscalerLog, megabytes)
-			if err == nil {
-				input, err = form.make(log, megabytes)
-			}
-			if err == nil {
-				results, err = b.compare(ctx, func(ctx context.Context) (sample, error) {
-					defer os.RemoveAll(b.path("store"))
-					return b.backwake("import", "--data", b.path("store"), input.path)(ctx)
-				})
-			}
 			if err != nil {
-				return err
+				return log, err
 			}
-			cells = append(cells, fmt.Sprint(input.bytes/megabyte, " MB"), results[0].String())
+			return split(log, 10_000)
+		}},
+		shape{"Events, JSON", b.replayed(heldOut, "events.json")},
+		shape{"Events, YAML", b.replayed(heldOut, "../other-forms/events.yaml")},
+		shape{"kubectl get events", b.replayed(heldOut, "../other-forms/events.txt")},
+		shape{"kubectl get events -o wide", b.replayed(heldOut, "../other-forms/events-wide.txt")},
+		shape{"kubectl describe", b.replayed("hpa-behavior", "../other-forms/hpa-final-describe.txt")},
+		shape{"Objects, JSON", b.replayed(heldOut, "objects.json")},
+		shape{"Kubernetes audit", b.replayed(heldOut, auditLog)},
+		shape{"Cloud Audit Logs", b.replayed("lb-membership", "gcp-audit.synthetic.json")},
+		shape{"CloudTrail", b.cloudTrail},
+	)
+}
+
+// inputs measures the import of each shape, the engine's work included.
+func (b *bench) inputs(ctx context.Context) error {
+	const megabytes = 40
+	header("Import by form", "Form", "Text", "Rate", "Per CPU second", "CPU for a byte, over klog's", "Peak memory")
+	var klog float64
+	for _, shape := range b.shapes() {
+		input, err := shape.make(megabytes)
+		if err != nil {
+			return err
 		}
-		row(append(cells, fmt.Sprintf("%.0f MB/s", float64(input.bytes)/megabyte/results[0].seconds()), results[0].peak())...)
+		results, err := b.compare(ctx, func(ctx context.Context) (sample, error) {
+			defer os.RemoveAll(b.path("store"))
+			return b.backwake("import", "--data", b.path("store"), input.path)(ctx)
+		})
+		if err != nil {
+			return err
+		}
+		runs, text := results[0], float64(input.bytes)/megabyte
+		perSecond := text / median(len(runs), func(i int) float64 { return runs[i].cpu.Seconds() })
+		if klog == 0 {
+			klog = perSecond
+		}
+		row(shape.label, size(input.bytes), fmt.Sprintf("%.0f MB/s", text/runs.seconds()),
+			fmt.Sprintf("%.0f MB", perSecond), fmt.Sprintf("%.1f×", klog/perSecond), runs.peak())
 	}
 	return nil
 }
 
-// enveloped writes each line by a format of its time, the line and the line as a JSON string.
-func enveloped(format string) func(corpus, float64) (corpus, error) {
-	return func(log corpus, _ float64) (corpus, error) {
-		return log.transform(log.path+".wrapped", func(w io.Writer, line []byte) error {
-			quoted, _ := json.Marshal(string(line) + "\n") // A string always encodes.
-			_, err := fmt.Fprintf(w, format, log.timeOf(line).Format(time.RFC3339Nano), line, quoted)
-			return err
-		})
-	}
-}
-
-func compressed(compressor func(io.Writer) (io.WriteCloser, error)) func(corpus, float64) (corpus, error) {
-	return func(log corpus, _ float64) (corpus, error) {
+// rendered writes the autoscaler's log in a form.
+func (b *bench) rendered(form forms.Form) func(float64) (corpus, error) {
+	return func(megabytes float64) (corpus, error) {
+		log, err := b.corpusOf(heldOut, autoscalerLog, megabytes)
+		if err != nil {
+			return log, err
+		}
 		text, err := os.ReadFile(log.path)
 		if err != nil {
 			return log, err
 		}
-		log.path += ".packed"
-		_, err = writeCorpus(log.path, log.end, func(w io.Writer) error {
-			packer, err := compressor(w)
-			if err != nil {
-				return err
-			}
-			_, err = packer.Write(text)
-			return errors.Join(err, packer.Close())
+		made, err := writeCorpus(b.path("form"), log.end, func(w io.Writer) error {
+			_, err := io.WriteString(w, form.Render(forms.Lines(string(text), log.end)))
+			return err
 		})
-		return log, err
+		made.bytes = max(made.bytes, log.bytes)
+		return made, err
 	}
+}
+
+func (b *bench) replayed(recording, file string) func(float64) (corpus, error) {
+	return func(megabytes float64) (corpus, error) {
+		recorded, err := unpack(recording, b.work)
+		if err != nil {
+			return corpus{}, err
+		}
+		return recorded.sized(file, b.path("replayed"), b.megabytes(megabytes))
+	}
+}
+
+// trailRecord is a synthetic CloudTrail record, by its time and its number.
+const trailRecord = `{"eventVersion":"1.09","userIdentity":{"type":"AssumedRole","principalId":"AROAEXAMPLE:%[2]d",` +
+	`"arn":"arn:aws:sts::111122223333:assumed-role/controller/%[2]d","accountId":"111122223333","sessionContext":{"sessionIssuer":` +
+	`{"type":"Role","arn":"arn:aws:iam::111122223333:role/controller","userName":"controller"},"attributes":{"mfaAuthenticated":"false"}}},` +
+	`"eventTime":"%[1]s","eventSource":"elasticloadbalancing.amazonaws.com","eventName":"RegisterTargets","awsRegion":"us-east-1",` +
+	`"sourceIPAddress":"192.0.2.1","userAgent":"elbv2.k8s.aws/v2.8.1","requestParameters":{"targetGroupArn":` +
+	`"arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/k8s-shop-web-0123456789/0123456789abcdef",` +
+	`"targets":[{"id":"i-%017[2]x","port":30080}]},"responseElements":null,"requestID":"%032[2]x","eventID":"%032[2]x",` +
+	`"readOnly":false,"eventType":"AwsApiCall","apiVersion":"2015-12-01","managementEvent":true,"eventCategory":"Management"}`
+
+// cloudTrail writes one Records array in which every call changes a load balancer.
+func (b *bench) cloudTrail(megabytes float64) (corpus, error) {
+	end := time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC)
+	return writeCorpus(b.path("trail"), end, func(w io.Writer) error {
+		buffered, before := bufio.NewWriter(w), `{"Records":[`
+		for i := range b.megabytes(megabytes) / int64(len(trailRecord)) {
+			fmt.Fprintf(buffered, before+trailRecord, end.Add(-time.Duration(i)*time.Second).Format(time.RFC3339), xxh3.HashString(fmt.Sprint(i)))
+			before = ","
+		}
+		fmt.Fprintln(buffered, "]}")
+		return buffered.Flush()
+	})
 }
 
 // split cuts a log into a folder of files.

@@ -14,6 +14,8 @@ import (
 	"backwake/parsers/emit"
 	"backwake/parsers/jsonval"
 	"backwake/parsers/klog"
+	"backwake/parsers/kubeevent"
+	"backwake/schema"
 )
 
 // maxPayloadMB bounds what a compressed payload may grow to. CloudWatch sends
@@ -81,6 +83,48 @@ func setPath(arena *fastjson.Arena, object *fastjson.Value, path string, value *
 		object = object.Get(step)
 	}
 	object.Set(steps[len(steps)-1], value)
+}
+
+// logAnalytics reads a table of Azure's query API: {"columns":[{"name":…}],"rows":[[…]]}.
+func logAnalytics(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
+	columns := v.GetArray("columns")
+	if len(columns) == 0 || !v.Exists("rows") {
+		return false
+	}
+	var w jsonval.Writer
+	for _, row := range v.GetArray("rows") {
+		w.Reset()
+		w.Open('{')
+		cells := row.GetArray()
+		for i := range min(len(cells), len(columns)) {
+			w.Key(jsonval.Peek(columns[i], "name"))
+			w.Value(cells[i])
+		}
+		w.Close('}')
+		yield(textEntry(w.Text(), ctx))
+	}
+	return true
+}
+
+// kubeEventsRow puts together the Event in a row of Container insights' KubeEvents.
+func kubeEventsRow(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
+	if !v.Exists("ObjectKind") || jsonval.Peek(v, "Reason") == "" {
+		return false
+	}
+	note("cluster", jsonval.Peek(v, "ClusterName"), &ctx)
+	event := kubeevent.Event{
+		Namespace: jsonval.Peek(v, "Namespace"),
+		Object:    schema.Ref{Kind: jsonval.Peek(v, "ObjectKind"), Namespace: jsonval.Peek(v, "Namespace"), Name: jsonval.Peek(v, "Name")},
+		Type:      jsonval.Peek(v, "KubeEventType"),
+		Reason:    jsonval.Peek(v, "Reason"),
+		Message:   jsonval.Peek(v, "Message"),
+		Reporter:  jsonval.Peek(v, "SourceComponent"),
+		Count:     jsonval.Int(v, "Count"),
+		First:     jsonval.Stamp(jsonval.First(v, "FirstSeen", "FirstSeen [UTC]")),
+		Last:      jsonval.Stamp(jsonval.First(v, "LastSeen", "LastSeen [UTC]", "TimeGenerated", "TimeGenerated [UTC]")),
+	}
+	yield(textEntry(event.JSON(), ctx))
+	return true
 }
 
 // pubSub reads a Pub/Sub message, pushed or pulled.

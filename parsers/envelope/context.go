@@ -46,12 +46,13 @@ func note(key, value string, ctx *emit.Context) {
 		return
 	}
 	switch key {
-	case "pod", "pod_name", "podName", "pod_s", "PodName", "k8s.pod.name", "k8s_pod_name", "kubernetes.pod_name":
+	case "pod", "pod_name", "podName", "pod_s", "PodName", "k8s.pod.name", "k8s_pod_name", "kubernetes.pod_name", "kubernetes.pod.name":
 		ctx.Emitter = strings.Clone(value)
 		ctx.Source = cmp.Or(ctx.Source, SourceOf(value))
 	case "_HOSTNAME", "node_name":
 		ctx.Emitter = cmp.Or(ctx.Emitter, strings.Clone(value))
 	case "container", "container_name", "containerName", "ContainerName", "k8s.container.name", "k8s_container_name", "kubernetes.container_name",
+		"kubernetes.container.name", "service", "Service", "sourcetype",
 		"SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "unit", "category", "Category", "logStream", "logStreamName", "@logStream":
 		ctx.Source = cmp.Or(SourceOf(value), ctx.Source)
 	case "component_name":

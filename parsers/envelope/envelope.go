@@ -26,8 +26,11 @@ type textLayer func(line string, ctx *emit.Context) (string, bool)
 
 // textLayers are tried in order, the most particular first.
 var textLayers = []textLayer{
-	kubectlPrefix,
 	timestamp,
+	bracketedPrefix,
+	fenced,
+	leadingColumn,
+	awsText,
 	viewerTime,
 	syslog,
 	headerRemnant,
@@ -51,11 +54,13 @@ type jsonLayer func(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool
 var jsonLayers = []jsonLayer{
 	cloudLogging,
 	pubSub,
+	kubeEventsRow,
 	carrier,
 	watchFrame,
 	wrapper,
 	otlp,
 	lokiStream,
+	logAnalytics,
 	gzippedData,
 	list,
 	dottedColumns,

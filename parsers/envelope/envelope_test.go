@@ -1,10 +1,12 @@
 package envelope
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,6 +76,23 @@ var forms = []struct{ name, text, context string }{
 	{"viewer's clock", "03:00:00.500 host $line", undated + "|||"},
 	{"viewer's date", "2025-03-13 23:00:00.500\t$line", dated + "|||"},
 	{"Kibana", "Mar 14, 2025 @ 11:00:00.500 $line", dated + "|||"},
+	{"viewer's date and zone", "2025-03-14 11:00:00.500 CET host $line", dated + "|||"},
+	{"Go's time", "2025-03-14 11:00:00.5 +0100 CET $line", dated + "|||"},
+	{"time in brackets", "[$at] $line", dated + "|||"},
+	{"kubetail", "[ca-1 karpenter] $line", undated + "||ca-1|karpenter"},
+	{"Logs Explorer", "ERROR $at [resource.labels.containerName: descheduler] $line", dated + "|||descheduler"},
+	{"Grafana's text", "1741946400500\t$at\t$line", dated + "|||"},
+	{"Grafana's CSV", `{"Time":"2025-03-14 11:00:00","Line":$quoted,"tsNs":"1741946400500000000"}`, dated + "|||"},
+	{"Kibana's CSV", `{"@timestamp":"Mar 14, 2025 @ 11:00:00.500","message":$quoted,"kubernetes.pod.name":"ca-1"}`, dated + "||ca-1|"},
+	{"Markdown table", "| 2025-03-14 10:00:00.500 | $line |", dated + "|||"},
+	{"inline code", "`$line`", undated + "|||"},
+	{"k9s", "│ descheduler $line     │", undated + "|||descheduler"},
+	{"aws logs text", "EVENTS\t3884\t1741946409000\tkube-scheduler-0a\t$line\t1741946400500", dated + "|||kube-scheduler"},
+	{"aws logs text of one stream", "EVENTS\t1741946409000\t$line\t1741946400500", dated + "|||"},
+	{"Splunk's collector", `{"time":1741946400.5,"sourcetype":"kube:container:main","event":$quoted}`, dated + "|||"},
+	{"Datadog", `{"data":[{"id":"1","attributes":{"message":$quoted,"service":"karpenter","timestamp":"$at"}}]}`, dated + "|||karpenter"},
+	{"VictoriaLogs", `{"_time":"$at","_msg":$quoted}`, dated + "|||"},
+	{"Log Analytics", `{"tables":[{"columns":[{"name":"TimeGenerated"},{"name":"LogEntry"}],"rows":[["$at",$quoted]]}]}`, dated + "|||"},
 	{"CRI", "$at stderr F $line", dated + "|||"},
 	{"journald", "Mar 14 10:00:00 node-1 kubelet[812]: $line", undated + "||node-1|kubelet"},
 	{"journald ISO", "$at node-1 kubelet[812]: $line", dated + "||node-1|kubelet"},
@@ -121,6 +140,9 @@ func TestWhatLayersHold(t *testing.T) {
 	check(t, "bytes", `{"MESSAGE":[104,105]}`, none+"hi")
 	check(t, "a JSON line", zap, none+zap)
 	check(t, "a JSON line after stern", "ca-1 karpenter "+zap, undated+"||ca-1|karpenter|"+zap)
+	check(t, "a JSON line after any prefix", "my pod: "+zap, none+zap)
+	check(t, "KubeEvents", `{"ObjectKind":"Pod","Name":"a","Reason":"R","Count":"2","LastSeen":"`+at+`","ClusterName":"prod"}`,
+		undated+`|prod|||{"kind":"Event","involvedObject":{"kind":"Pod","name":"a"},"reason":"R","count":2,"lastTimestamp":"`+at+`"}`)
 	check(t, "a continuation after stern", "ca-1 main \tindented", undated+"||ca-1||\tindented")
 	check(t, "aws logs tail", at+" kube-apiserver-audit-0a "+event, dated+"||||"+event)
 	check(t, "grep", "audit.log:7:"+event, none+event)
@@ -168,6 +190,12 @@ func otlpMessage(t testing.TB) []byte {
 	return message
 }
 
+func fromOTLP(message string) (string, bool) {
+	content, converted := FromOTLP(bufio.NewReader(strings.NewReader(message)))
+	text, _ := io.ReadAll(content) // What precedes any damage is still compared.
+	return string(text), converted
+}
+
 func TestOTLP(t *testing.T) {
 	const context = "|prod|ca-1||"
 	want := []string{
@@ -176,10 +204,10 @@ func TestOTLP(t *testing.T) {
 		dated + context + `{"kind":"Event","involvedObject":{"name":"web"},"type":"Normal","reason":"R","message":"m","count":2,"lastTimestamp":"` + at + `"}`,
 	}
 	check(t, "JSON", fill(otlpLogs), want...)
-	converted, _ := OTLPToJSON(otlpMessage(t))
-	check(t, "protobuf", string(converted), append(want, undated+context+"raw")...)
+	converted, _ := fromOTLP(string(otlpMessage(t)))
+	check(t, "protobuf", converted, append(want, undated+context+"raw")...)
 	for _, other := range []string{"", "\n", "\n\n" + line, "\n" + `{"log":"x"}`} {
-		if _, ok := OTLPToJSON([]byte(other)); ok {
+		if same, ok := fromOTLP(other); ok || same != other {
 			t.Errorf("%q was taken for protobuf", other)
 		}
 	}
@@ -195,8 +223,8 @@ func FuzzEnvelopes(f *testing.F) {
 		if inner, ok := Text(text, &emit.Context{}); ok && len(inner) >= len(text) {
 			t.Errorf("%q is no shorter", inner)
 		}
-		converted, _ := OTLPToJSON([]byte(text))
+		converted, _ := fromOTLP(text)
 		unwrap(Entry{Text: text})
-		unwrap(Entry{Text: string(converted)})
+		unwrap(Entry{Text: converted})
 	})
 }

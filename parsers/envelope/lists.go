@@ -24,6 +24,8 @@ var listPaths = [][]string{
 	{"data", "result"}, // a Loki query
 	{"streams"},        // a Loki push
 	{"hits", "hits"},   // Elasticsearch
+	{"tables"},         // Log Analytics
+	{"data"},           // Datadog
 }
 
 // list reads an object that holds an array of records.
@@ -104,6 +106,9 @@ var wrappers = []struct{ key, mark string }{
 	{"event", "verb"},              // eventrouter, whose "old_event" is no news
 	{"CloudTrailEvent", "EventId"}, // cloudtrail lookup-events
 	{"_source", "_index"},          // Elasticsearch
+	{"result", "preview"},          // a Splunk export
+	{"event", "sourcetype"},        // Splunk's collector
+	{"attributes", "id"},           // Datadog
 }
 
 // wrapper reads those, and EventBridge's wrapper of a CloudTrail record.
@@ -114,6 +119,7 @@ func wrapper(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
 	}
 	for _, known := range wrappers {
 		if inner := v.Get(known.key); inner != nil && v.Exists(known.mark) {
+			noteTime(jsonval.Stamp(v, "time"), &ctx)
 			yield(entryOf(inner, ctx))
 			return true
 		}

@@ -1,7 +1,13 @@
 package envelope
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -13,26 +19,87 @@ import (
 	"backwake/parsers/jsonval"
 )
 
-// OTLPToJSON turns OpenTelemetry's LogsData from protobuf into JSON lines,
-// short enough to be parsed in parallel. It reports false for anything else.
-func OTLPToJSON(message []byte) ([]byte, bool) {
-	const resourceLogsTag, recordsPerLine = 0x0a, 128
-	var data logs.LogsData
-	if len(message) == 0 || message[0] != resourceLogsTag || proto.Unmarshal(message, &data) != nil {
-		return nil, false
+// The first byte of a ResourceLogs in a LogsData, and the bytes of the length that
+// the file exporter puts before each LogsData.
+const resourceLogsTag, exporterPrefixBytes = 0x0a, 4
+
+// maxResourceBytes bounds the records of one resource, which are decoded together.
+const maxResourceBytes = 32 << 20
+
+var errNotOTLP = errors.New("not OpenTelemetry's protobuf, or one resource's records are over 32 MiB")
+
+// MayBeOTLP is a quick test of an input's first bytes.
+func MayBeOTLP(head []byte) bool {
+	const scopeLogsTag = 0x12
+	if len(head) > exporterPrefixBytes && head[0] < resourceLogsTag {
+		head = head[exporterPrefixBytes:]
 	}
-	lines := make([]byte, 0, 2*len(message))
-	var w jsonval.Writer
-	for _, resourceLogs := range data.GetResourceLogs() {
-		for _, scopeLogs := range resourceLogs.GetScopeLogs() {
-			for records := range slices.Chunk(scopeLogs.GetLogRecords(), recordsPerLine) {
-				w.Reset()
-				writeLogsData(&w, resourceLogs.GetResource().GetAttributes(), records)
-				lines = append(append(lines, w.Bytes...), '\n')
-			}
+	return len(head) > 0 && head[0] == resourceLogsTag && bytes.IndexByte(head, scopeLogsTag) >= 0
+}
+
+// FromOTLP turns OpenTelemetry's LogsData from protobuf into JSON lines, one
+// resource at a time. If the source holds something else, it is given back whole.
+func FromOTLP(source *bufio.Reader) (content io.Reader, converted bool) {
+	r := &otlpReader{source: source}
+	if r.next() != nil || r.lines.Len() == 0 {
+		return io.MultiReader(&r.raw, source), false
+	}
+	return r, true
+}
+
+type otlpReader struct {
+	source *bufio.Reader
+	// raw is what the last call of next took from the source.
+	raw, lines bytes.Buffer
+	json       jsonval.Writer
+}
+
+func (r *otlpReader) Read(buffer []byte) (int, error) {
+	for r.lines.Len() == 0 {
+		if err := r.next(); err != nil {
+			return 0, err
 		}
 	}
-	return lines, len(lines) > 0
+	return r.lines.Read(buffer)
+}
+
+// next converts one ResourceLogs, into lines short enough to be parsed in parallel.
+func (r *otlpReader) next() error {
+	const recordsPerLine = 128
+	r.raw.Reset()
+	head, err := r.source.Peek(exporterPrefixBytes + 1 + binary.MaxVarintLen32)
+	if len(head) == 0 {
+		return err
+	}
+	start := 0
+	if head[0] != resourceLogsTag {
+		start = exporterPrefixBytes
+	}
+	if len(head) <= start || head[start] != resourceLogsTag {
+		return errNotOTLP
+	}
+	length, width := binary.Uvarint(head[start+1:])
+	if width <= 0 || length > maxResourceBytes {
+		return errNotOTLP
+	}
+	start += 1 + width
+	if _, err := io.CopyN(&r.raw, r.source, int64(start)+int64(length)); errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
+	}
+	var resourceLogs logs.ResourceLogs
+	if proto.Unmarshal(r.raw.Bytes()[start:], &resourceLogs) != nil {
+		return errNotOTLP
+	}
+	for _, scopeLogs := range resourceLogs.GetScopeLogs() {
+		for records := range slices.Chunk(scopeLogs.GetLogRecords(), recordsPerLine) {
+			r.json.Reset()
+			writeLogsData(&r.json, resourceLogs.GetResource().GetAttributes(), records)
+			r.lines.Write(append(r.json.Bytes, '\n'))
+		}
+	}
+	return nil
 }
 
 func writeLogsData(w *jsonval.Writer, resource []*common.KeyValue, records []*logs.LogRecord) {
@@ -48,8 +115,7 @@ func writeLogsData(w *jsonval.Writer, resource []*common.KeyValue, records []*lo
 // writeLogRecord writes the fields that are read, several times faster than protojson.
 func writeLogRecord(w *jsonval.Writer, record *logs.LogRecord) {
 	w.Open('{')
-	w.String("timeUnixNano", strconv.FormatUint(record.GetTimeUnixNano(), 10))
-	w.String("observedTimeUnixNano", strconv.FormatUint(record.GetObservedTimeUnixNano(), 10))
+	w.String("timeUnixNano", strconv.FormatUint(cmp.Or(record.GetTimeUnixNano(), record.GetObservedTimeUnixNano()), 10))
 	w.String("severityText", record.GetSeverityText())
 	w.Key("body")
 	writeProtoValue(w, record.GetBody())

@@ -14,21 +14,22 @@ var fences = []string{"```", "`", "**", "│", "|"}
 // Undecorate removes the marks around a line that is quoted, or copied from a
 // table or a pane. The line keeps its own indentation.
 func Undecorate(line string) string {
-	text := strings.Trim(line, " \t")
-	if quoted, ok := strings.CutPrefix(text, "> "); ok {
+	if quoted, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), "> "); ok {
 		return quoted
 	}
-	for _, fence := range fences {
-		if len(text) > 2*len(fence) && strings.HasPrefix(text, fence) && strings.HasSuffix(text, fence) {
-			return strings.TrimRight(dropBlank(text[len(fence):len(text)-len(fence)]), " \t")
-		}
-	}
-	return line
+	inner, _ := fenced(line, nil)
+	return inner
 }
 
-func decoration(line string, _ *emit.Context) (string, bool) {
-	inner := Undecorate(line)
-	return inner, len(inner) < len(line)
+// fenced leaves a quote's mark alone, since klog ends a multi-line value with the same.
+func fenced(line string, _ *emit.Context) (string, bool) {
+	text := strings.Trim(line, " \t")
+	for _, fence := range fences {
+		if len(text) > 2*len(fence) && strings.HasPrefix(text, fence) && strings.HasSuffix(text, fence) {
+			return strings.TrimRight(dropBlank(text[len(fence):len(text)-len(fence)]), " \t"), true
+		}
+	}
+	return line, false
 }
 
 // viewerPrefix reads whatever stands before a line of klog or zap, and the names that

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/valyala/fastjson"
@@ -12,26 +13,42 @@ import (
 
 // The keys under which a carrier has its line and its time, the surest first.
 var (
-	lineKeys = []string{"log", "message", "MESSAGE", "line", "@message", "log_s", "Message", "LogMessage", "log_processed"}
-	timeKeys = []string{"time", "timestamp", "@timestamp", "date", "__REALTIME_TIMESTAMP", "TimeGenerated", "TimeGenerated [UTC]"}
+	lineKeys = []string{
+		"log", "message", "MESSAGE", "line", "@message", "log_s", "Message", "LogMessage", "LogEntry",
+		"Line", "Content", "_raw", "_msg", "msg", "log_processed",
+	}
+	timeKeys = []string{
+		"time", "timestamp", "@timestamp", "date", "__REALTIME_TIMESTAMP", "TimeGenerated", "TimeGenerated [UTC]",
+		"tsNs", "_time", "Date", "Time", "Timestamp",
+	}
 )
+
+// IsLineKey reports whether a column, in any case, may hold a line.
+func IsLineKey(name string) bool {
+	return slices.ContainsFunc(lineKeys, func(key string) bool { return strings.EqualFold(key, name) })
+}
 
 // shipperKeys are what a shipper leaves beside the fields of a line that it has merged.
 var shipperKeys = []string{"kubernetes", "docker", "stream", "_p", "logtag", "@timestamp", "date"}
 
 // carrier reads an object that holds one line among fields about it: Docker,
-// journald, stern, Fluent Bit, Fluentd, Vector, Filebeat, logcli, CloudWatch and AKS.
+// journald, stern, Fluent Bit, Fluentd, Vector, Filebeat, logcli, CloudWatch, AKS,
+// and the exports of Grafana, Kibana, Splunk, Datadog and VictoriaLogs.
 func carrier(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
 	line, kubernetes := lineOf(v), v.Get("kubernetes")
 	if line == nil && (kubernetes == nil || !klog.IsJSON(v)) {
 		return false
 	}
-	noteTime(jsonval.Stamp(jsonval.First(v, timeKeys...)), &ctx)
+	if written := jsonval.First(v, timeKeys...); jsonval.Is(written, fastjson.TypeString) {
+		noteTime(timeAround(jsonval.Peek(written), jsonval.Peek(line)), &ctx)
+	} else {
+		noteTime(jsonval.Stamp(written), &ctx)
+	}
 	noteAll(v, &ctx)
 	noteAll(v.Get("properties"), &ctx)
 	noteAll(kubernetes, &ctx)
 	if v.Exists("line") {
-		noteAll(v.Get("labels"), &ctx)
+		noteAll(jsonval.First(v, "labels", "fields"), &ctx)
 	}
 	if level := klog.ParseLevel(jsonval.Peek(v, "severity")); level != "" {
 		ctx.Level = level

@@ -13,20 +13,41 @@ import (
 	"backwake/schema"
 )
 
-// kubectlPrefix reads "[pod/ctl-0/manager] ".
-func kubectlPrefix(line string, ctx *emit.Context) (string, bool) {
-	rest, ok := strings.CutPrefix(line, "[pod/")
-	if !ok {
+// bracketedPrefix reads kubectl's "[pod/ctl-0/manager] ", kubetail's "[ctl-0 manager] ",
+// a time in brackets, and the Logs Explorer's "[resource.labels.containerName: manager] ".
+func bracketedPrefix(line string, ctx *emit.Context) (string, bool) {
+	if !strings.HasPrefix(line, "[") {
 		return "", false
 	}
-	names, inner, ok := strings.Cut(rest, "]")
-	if !ok {
+	inside, inner, closed := strings.Cut(line[1:], "]")
+	names, isKubectl := strings.CutPrefix(inside, "pod/")
+	field, value, isField := strings.Cut(inside, ": ")
+	switch {
+	case !closed:
 		return "", false
+	case isKubectl:
+		pod, container, _ := strings.Cut(names, "/")
+		note("pod", pod, ctx)
+		note("container", container, ctx)
+	case isField && strings.Contains(field, ".") && !strings.Contains(field, " "):
+		note(field[strings.LastIndexByte(field, '.')+1:], value, ctx)
+	case strings.HasPrefix(inner, " ") && isPodPrefix(inside):
+		pod, container, _ := strings.Cut(inside, " ")
+		note("pod", pod, ctx)
+		note("container", container, ctx)
+	default:
+		if _, rest, ok := stamp.Cut(inside); !ok || rest != "" {
+			return "", false
+		}
+		noteTime(timeAround(inside, inner), ctx)
 	}
-	pod, container, _ := strings.Cut(names, "/")
-	note("pod", pod, ctx)
-	note("container", container, ctx)
 	return dropBlank(inner), true
+}
+
+// isPodPrefix accepts a generated pod name, perhaps with its container's.
+func isPodPrefix(text string) bool {
+	names := leadingNames(text)
+	return len(names) > 0 && len(names) <= 2 && strings.Contains(names[0], "-") && strings.Join(names, " ") == text
 }
 
 // timestamp reads the time that kubectl logs --timestamps or an export puts
@@ -36,13 +57,12 @@ func timestamp(line string, ctx *emit.Context) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	written := line[:len(line)-len(rest)]
-	if !strings.ContainsAny(written[len("2006-01-02"):], "Z+-") {
-		rest = strings.TrimPrefix(rest, " UTC")
-		at = keepOnlyYear(at, strings.TrimLeft(rest, " \t"))
+	if written := line[:len(line)-len(rest)]; !stamp.HasZone(written) {
+		rest = stamp.TrimZoneName(rest)
+		at = timeAround(written, rest)
 	}
 	noteTime(at, ctx)
-	for _, columns := range []textLayer{criColumns, logcliLabels, fluentdTag} {
+	for _, columns := range []textLayer{criColumns, logcliLabels, fluentdTag, tableCell} {
 		if inner, ok := columns(rest, ctx); ok {
 			return inner, true
 		}
@@ -84,6 +104,40 @@ func fluentdTag(rest string, _ *emit.Context) (string, bool) {
 	return inner, strings.HasPrefix(inner, "{") && !strings.Contains(tag, " ")
 }
 
+// tableCell reads the bar between the cells of a Markdown table.
+func tableCell(rest string, _ *emit.Context) (string, bool) { return strings.CutPrefix(rest, " | ") }
+
+// leadingColumn reads what a viewer puts before an ISO time: Grafana's count of
+// milliseconds, or the Logs Explorer's severity.
+func leadingColumn(line string, _ *emit.Context) (string, bool) {
+	end := strings.IndexAny(line[:min(len(line), len("1741946400123456789 "))], " \t")
+	if end < 1 {
+		return "", false
+	}
+	first, inner := line[:end], line[end+1:]
+	_, _, dated := stamp.Cut(inner)
+	return inner, dated && (first == "DEFAULT" || klog.ParseLevel(first) != "" || !stamp.Parse(first).IsZero())
+}
+
+// awsText reads "EVENTS<TAB>…<TAB>message<TAB>timestamp" of aws logs --output text.
+func awsText(line string, ctx *emit.Context) (string, bool) {
+	const columns = 4 // ID, time of ingestion, stream and message
+	rest, ok := strings.CutPrefix(line, "EVENTS\t")
+	last := strings.LastIndexByte(rest, '\t')
+	if !ok || last < 0 {
+		return "", false
+	}
+	// get-log-events has only the time of ingestion before the message.
+	cells := strings.SplitN(rest[:last], "\t", columns)
+	if !stamp.Parse(cells[0]).IsZero() {
+		_, cells[len(cells)-1], _ = strings.Cut(rest[:last], "\t")
+	} else if len(cells) > 2 {
+		note("logStream", cells[2], ctx)
+	}
+	noteTime(stamp.Parse(rest[last+1:]), ctx)
+	return cells[len(cells)-1], true
+}
+
 var kibanaTime = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\w{3} \d\d?, \d{4} @ \d\d:\d\d:\d\d(?:\.\d+)?)\s*(?:- )?`)
 })
@@ -98,17 +152,24 @@ func viewerTime(line string, ctx *emit.Context) (string, bool) {
 		return "", false
 	}
 	inner := line[len(match[0]):]
-	noteTime(keepOnlyYear(stamp.Parse(match[1]), inner), ctx)
+	noteTime(timeAround(match[1], inner), ctx)
 	return inner, true
 }
 
-// keepOnlyYear distrusts a time without a zone, which is a viewer's local one,
-// where the line has a clock of its own.
-func keepOnlyYear(at stamp.Stamp, line string) stamp.Stamp {
+// timeAround reads the time that an envelope gives a line. One without a zone is a
+// viewer's local time, so where the line has a clock of its own only the year is kept.
+func timeAround(written, line string) stamp.Stamp {
 	const day = 24 * time.Hour
-	header, _, ok := klog.ParseHeader(line)
-	if !ok || at.IsZero() {
+	at := stamp.Parse(written)
+	if at.IsZero() || stamp.HasZone(written) {
 		return at
+	}
+	header, _, ok := klog.ParseHeader(line)
+	if !ok {
+		inner, _ := viewerPrefix(line, &emit.Context{})
+		if header, _, ok = klog.ParseHeader(inner); !ok {
+			return at
+		}
 	}
 	for _, shift := range []time.Duration{0, -day, day} {
 		if date := at.Time.Add(shift).Truncate(day); date.Month() == header.Month && date.Day() == header.Day {
@@ -162,80 +223,6 @@ func headerRemnant(line string, ctx *emit.Context) (string, bool) {
 	}
 	ctx.Source = cmp.Or(ctx.Source, schema.SourceLog)
 	return inner, true
-}
-
-// viewerPrefix reads whatever stands before a klog header, and the names that
-// stern puts before a time, JSON or a line's continuation: "[namespace] pod container ".
-func viewerPrefix(line string, ctx *emit.Context) (string, bool) {
-	const longest = 400
-	if strings.HasPrefix(strings.TrimLeft(line, " \t"), `{"`) {
-		return "", false
-	}
-	for i := 1; i < min(len(line), longest); i++ {
-		if before := line[i-1]; before != ' ' && before != '\t' && before != ':' && before != '|' && before != '>' {
-			continue
-		}
-		if prefix, inner := line[:i], line[i:]; endsPrefix(prefix, inner) {
-			noteNames(prefix, ctx)
-			return inner, true
-		}
-	}
-	return "", false
-}
-
-// endsPrefix reports whether the program's own output starts with inner.
-func endsPrefix(prefix, inner string) bool {
-	switch inner[0] {
-	case 'I', 'W', 'E', 'F':
-		header, _, ok := klog.ParseHeader(inner)
-		return ok && header.Caller != ""
-	case '{':
-		return strings.HasPrefix(inner, `{"`) && (isSternPrefix(prefix) || isOrigin(prefix))
-	case '2':
-		_, rest, ok := stamp.Cut(inner)
-		return ok && rest != "" && isSternPrefix(prefix)
-	case '\t', ' ':
-		return (inner[0] == '\t' || strings.HasPrefix(inner, " >")) && isSternPrefix(prefix)
-	}
-	return false
-}
-
-// isSternPrefix tells two or three names from the start of a sentence by the
-// hyphen that a generated pod name has.
-func isSternPrefix(prefix string) bool {
-	names := leadingNames(prefix)
-	const shortTime = len("03-14 10:00:00 ")
-	return len(names) >= 2 && strings.Contains(names[len(names)-2], "-") && len(prefix)-len(strings.Join(names, " ")) <= 1+shortTime
-}
-
-// isOrigin accepts the one stream of aws logs tail, or the file or line of grep.
-func isOrigin(prefix string) bool {
-	origin := strings.TrimSuffix(prefix, " ")
-	return !strings.ContainsAny(origin, " \t\"") && (strings.Contains(origin, "-") && origin != prefix || strings.HasSuffix(prefix, ":"))
-}
-
-// noteNames notes "container", "pod container" or "namespace pod container".
-func noteNames(prefix string, ctx *emit.Context) {
-	names := leadingNames(prefix)
-	if isSternPrefix(prefix) {
-		note("pod", names[len(names)-2], ctx)
-	}
-	if len(names) > 0 {
-		note("container", names[len(names)-1], ctx)
-	}
-}
-
-// leadingNames returns the Kubernetes names that text starts with, three at most.
-func leadingNames(text string) []string {
-	const most = 3
-	names := make([]string, 0, most)
-	for word := range strings.FieldsSeq(text) {
-		if len(names) == most || word[0] < 'a' || word[0] > 'z' || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "" {
-			break
-		}
-		names = append(names, word)
-	}
-	return names
 }
 
 // dropBlank removes one separator. Any more belong to an indented line.

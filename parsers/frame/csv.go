@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"backwake/parsers/envelope"
 	"backwake/parsers/jsonval"
 )
 
 // headerLines is how far into an input a table's header may be.
 const headerLines = 50
 
-// recordColumns are the columns, in lower case, that mark a table of records.
-var recordColumns = []string{
-	"@message", "message", "log", "line", "log_s", "logmessage", "textpayload", "insertid",
-	"protopayload.methodname", "jsonpayload.message", "event name", "eventname", "auditid", "operation name", "operationname",
+// documentColumns are the columns, in lower case, that mark a table of documents.
+var documentColumns = []string{
+	"textpayload", "insertid", "protopayload.methodname", "jsonpayload.message",
+	"event name", "eventname", "auditid", "operation name", "operationname",
 }
 
 // table reads the rows of CSV, or of its tab and semicolon forms.
@@ -57,7 +58,9 @@ func columnName(cell string) string {
 	return name
 }
 
-func isRecordColumn(name string) bool { return slices.Contains(recordColumns, strings.ToLower(name)) }
+func isRecordColumn(name string) bool {
+	return envelope.IsLineKey(name) || slices.Contains(documentColumns, strings.ToLower(name))
+}
 
 func isSentence(name string) bool { return strings.Count(name, " ") > 3 || strings.Contains(name, "=") }
 

@@ -135,7 +135,6 @@ func (f *Framer) step(first line) {
 	isJSON := StartsJSON(text)
 	isLog := !isJSON && (hasCaller(text) || startsRecord(text))
 	if f.offerKubectl(first, isLog || isJSON) {
-		f.advanceLine(first)
 		return
 	}
 	switch {
@@ -208,32 +207,6 @@ func (f *Framer) marker(text string) bool {
 		f.section = &Section{Pod: pod[strings.IndexByte(pod, '/')+1:], Container: container}
 	}
 	return ok
-}
-
-// offerKubectl reports whether a line is part of kubectl's output. A record is
-// so only inside a description, which may quote anything.
-func (f *Framer) offerKubectl(first line, isRecord bool) bool {
-	indent := indentOf(first.text)
-	if !f.Kubectl.Describing() {
-		f.margin = indent
-	}
-	if isRecord && indent <= f.margin {
-		f.endKubectl()
-		return false
-	}
-	f.inKubectl = true
-	return f.Kubectl.Line(f.line, strings.Clone(first.text), f.emitKubectl)
-}
-
-func (f *Framer) endKubectl() {
-	if f.inKubectl {
-		f.inKubectl = false
-		f.Kubectl.Flush(f.emitKubectl)
-	}
-}
-
-func (f *Framer) emitKubectl(document kubectl.Document) {
-	f.send(Frame{Kind: JSON, Line: document.Line, Text: document.JSON})
 }
 
 // here returns an empty frame at the window's start. A record takes at least a

@@ -35,8 +35,35 @@ func yamlKey(text string) string {
 
 func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
 
-// isYAMLFiller reports whether a line without its indent is blank or a comment.
-func isYAMLFiller(text string) bool { return text == "" || text[0] == '#' }
+// isYAMLFiller reports whether a line without its indent is blank, a comment or an elision.
+func isYAMLFiller(text string) bool { return text == "" || text[0] == '#' || isElision(text) }
+
+// isElision reports whether a line stands for others that a paste leaves out.
+func isElision(text string) bool {
+	switch strings.Trim(text, " \t\r\n[]()<>") {
+	case "...", "....", "…", "snip":
+		return true
+	}
+	return false
+}
+
+// yamlPreamble skips the comments before a document, such as Helm's "# Source:".
+func (f *Framer) yamlPreamble() bool {
+	for at, lines := 0, uint64(0); f.line >= f.proseUntil; lines++ {
+		next, ok := f.lineAt(at, lookaheadBytes)
+		text := strings.TrimSpace(next.text)
+		switch {
+		case ok && (isYAMLFiller(text) || text == "---"):
+			at = next.next
+		case ok && slices.Contains(documentKeys, yamlKey(text)):
+			f.advance(at)
+			return at > 0
+		default:
+			f.proseUntil = f.line + max(lines, 1)
+		}
+	}
+	return false
+}
 
 func isYAMLItem(text string) bool { return text == "-" || strings.HasPrefix(text, "- ") }
 
@@ -74,6 +101,7 @@ func (f *Framer) scanBlock(offset, indent int, item bool, limit int) block {
 	found := block{end: offset}
 	inItem, mayList := false, false
 	var scalar openScalar
+	var stated []string
 	for at := offset; ; {
 		next, ok := f.lineAt(at, limit)
 		if !ok {
@@ -93,9 +121,13 @@ func (f *Framer) scanBlock(offset, indent int, item bool, limit int) block {
 			key = yamlKey(strings.TrimPrefix(text, "- "))
 			found.known = found.known || depth <= indent+2 && slices.Contains(documentKeys, key)
 		case depth > indent || mayList && isYAMLItem(text):
-		case key == "" || key[0] >= 'A' && key[0] <= 'Z' && found.known:
+		case key == "" || key[0] >= 'A' && key[0] <= 'Z' && found.known, slices.Contains(stated, key):
 			return found
 		default:
+			// Manifests that are pasted one below the other have no "---" between them.
+			if key == "apiVersion" || key == "kind" {
+				stated = append(stated, key)
+			}
 			found.known = found.known || slices.Contains(documentKeys, key)
 			mayList = !strings.Contains(strings.TrimRight(text, " "), ": ") || strings.Contains(text, ": &") || strings.Contains(text, " #")
 			if key == "items" && found.items == 0 && mayList {
@@ -109,6 +141,9 @@ func (f *Framer) scanBlock(offset, indent int, item bool, limit int) block {
 // yaml frames the YAML document that starts at the first line, if one does.
 func (f *Framer) yaml(first line) bool {
 	indent := indentOf(first.text)
+	if strings.HasPrefix(first.text[indent:], "#") {
+		return f.yamlPreamble()
+	}
 	text, item := strings.CutPrefix(first.text[indent:], "- ")
 	key := yamlKey(text)
 	if key == "" || f.line < f.proseUntil && !slices.Contains(documentKeys, key) {

@@ -22,7 +22,7 @@ func YAMLToJSON(text string) (converted, reason string) {
 		return "", TooMany
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	if err := yaml.Unmarshal(withoutElisions(text), &document); err != nil {
 		if strings.Contains(err.Error(), "exceeded max depth") {
 			return "", TooDeep
 		}
@@ -39,6 +39,16 @@ func YAMLToJSON(text string) (converted, reason string) {
 		return "", c.reason
 	}
 	return jsonval.Alias(c.json.Bytes), ""
+}
+
+func withoutElisions(text string) []byte {
+	kept := make([]byte, 0, len(text))
+	for line := range strings.Lines(text) {
+		if !isElision(line) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }
 
 // converter writes a YAML tree as JSON, and stops at the first limit. The

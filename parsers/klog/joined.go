@@ -22,7 +22,7 @@ func CutJoined(message string) (own, next string) {
 		for range 2 {
 			before = strings.TrimRight(before[:strings.LastIndexByte(before, ' ')+1], " ")
 		}
-		if len(before) < clockEnd+2 {
+		if len(before) <= clockEnd || start+len(before) < clockEnd+2 {
 			continue
 		}
 		start += len(before) - clockEnd

@@ -2,9 +2,11 @@ package kubectl
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"backwake/parsers/jsonval"
+	"backwake/parsers/kubeevent"
 	"backwake/parsers/object"
 	"backwake/parsers/stamp"
 	"backwake/schema"
@@ -27,8 +29,11 @@ type description struct {
 }
 
 // startsDescription accepts a description from its first line or, as HPAs are
-// often pasted, from its target.
+// often pasted, from its target or a condition.
 func startsDescription(text string) bool {
+	if isHPACondition(text) {
+		return true
+	}
 	if name, ok := strings.CutPrefix(text, "Name:"); ok {
 		return name != "" && isName(strings.TrimSpace(name))
 	}
@@ -52,7 +57,8 @@ func (d *description) take(line string, yield func(Document)) bool {
 	afterBlank := d.afterBlank
 	d.afterBlank = text == ""
 	switch {
-	case len(d.lines) == 1 && text != "" && !strings.Contains(text, ":"):
+	case isHPACondition(text) && !afterBlank:
+	case d.onlyConditions() && !strings.HasPrefix(text, "Events:"), len(d.lines) == 1 && text != "" && !strings.Contains(text, ":"):
 		return false
 	case outermost && strings.HasPrefix(text, "Events:"):
 		d.finish(yield)
@@ -66,7 +72,7 @@ func (d *description) take(line string, yield func(Document)) bool {
 	case outermost && afterBlank && startsDescription(text):
 		return false
 	case d.inData, text == "":
-	case outermost && (afterBlank && !continuesAfterBlank(text) || text == "---" || strings.HasPrefix(text, "apiVersion:") || isObjectHeader(text)):
+	case outermost && (afterBlank && !continuesAfterBlank(text) || text == "---" || strings.HasPrefix(text, "apiVersion:") || parseObjectHeader(text) != nil):
 		return false
 	case outermost && parseHeader(line) != nil:
 		return false
@@ -74,6 +80,9 @@ func (d *description) take(line string, yield func(Document)) bool {
 	d.add(line)
 	return true
 }
+
+// onlyConditions reports whether the description began at an HPA's conditions.
+func (d *description) onlyConditions() bool { return len(d.lines) > 0 && isHPACondition(d.lines[0]) }
 
 // continuesAfterBlank tells a description's next key from the prose after it.
 func continuesAfterBlank(text string) bool {
@@ -86,7 +95,6 @@ func (d *description) add(line string) {
 	if d.bytes += len(line) + 1; d.bytes > maxDescribedBytes {
 		return
 	}
-	line = strings.Clone(line)
 	if d.inData {
 		d.lines = append(d.lines, line[min(d.indent, indentOf(line)):])
 		return
@@ -94,7 +102,8 @@ func (d *description) add(line string) {
 	text := strings.TrimLeft(line, " \t")
 	d.lines = append(d.lines, text)
 	key, value, found := strings.Cut(text, ":")
-	if _, seen := d.fields[key]; found && !seen {
+	// A custom resource's own kind follows those of the objects that it refers to.
+	if _, seen := d.fields[key]; found && (!seen || key == "Kind" && indentOf(line) <= d.indent) {
 		d.fields[key] = strings.TrimSpace(value)
 	}
 }
@@ -113,6 +122,7 @@ var telltales = []struct{ key, kind string }{
 	{"Node", "Pod"},
 	{"Session Affinity", "Service"},
 	{"Default backend", "Ingress"},
+	{"GlobalDefault", "PriorityClass"},
 }
 
 func (d *description) ref() schema.Ref {
@@ -129,6 +139,8 @@ func (d *description) ref() schema.Ref {
 	}
 	if object.IsAutoscalerStatus(ref.Name) {
 		ref.Kind = "ConfigMap"
+	} else if d.onlyConditions() {
+		ref.Kind = "HorizontalPodAutoscaler"
 	}
 	return ref
 }
@@ -136,6 +148,10 @@ func (d *description) ref() schema.Ref {
 // finish yields the object.
 func (d *description) finish(yield func(Document)) {
 	ref := d.ref()
+	if ref.Kind == "Event" {
+		yield(Document{Line: d.line, JSON: d.event().JSON()})
+		return
+	}
 	yield(Document{Line: d.line, JSON: partialObject(ref, d.writeMetadata, func(w *jsonval.Writer) {
 		switch ref.Kind {
 		case "HorizontalPodAutoscaler":
@@ -143,14 +159,30 @@ func (d *description) finish(yield func(Document)) {
 		case "Pod":
 			d.writePod(w)
 		case "CronJob":
-			w.Object("spec", func() {
-				w.String("schedule", d.fields["Schedule"])
-				w.Bool("suspend", d.fields["Suspend"] == "True")
-			})
+			writeCronJobRow(w, []string{d.fields["Schedule"], d.fields["Time Zone"], d.fields["Suspend"]})
+		case "PriorityClass":
+			writeNumber(w, "value", d.fields["Value"])
 		case "ConfigMap":
 			w.Object("data", func() { w.String("status", d.status()) })
 		}
 	})})
+}
+
+// event reads the description of an Event.
+func (d *description) event() kubeevent.Event {
+	about := description{fields: map[string]string{}}
+	for _, line := range d.section("Involved Object") {
+		about.add(" " + line)
+	}
+	count, _ := strconv.Atoi(d.fields["Count"])
+	return kubeevent.Event{
+		Namespace: d.fields["Namespace"], Name: d.fields["Name"],
+		Object: schema.Ref{Kind: about.fields["Kind"], Namespace: about.fields["Namespace"], Name: about.fields["Name"]},
+		Type:   d.fields["Type"], Reason: d.fields["Reason"], Message: d.fields["Message"],
+		Reporter: cmp.Or(d.fields["Component"], d.fields["Reporting Component"]), Count: count,
+		First: cmp.Or(stamp.Parse(d.fields["Event Time"]), stamp.Parse(d.fields["First Timestamp"])),
+		Last:  cmp.Or(stamp.Parse(d.fields["Last Observed Time"]), stamp.Parse(d.fields["Last Timestamp"])),
+	}
 }
 
 // partialObject writes an object of which kubectl showed only a part.

@@ -11,6 +11,7 @@ import (
 
 	"backwake/parsers/kubeevent"
 	"backwake/parsers/object"
+	"backwake/parsers/stamp"
 	"backwake/schema"
 )
 
@@ -26,6 +27,10 @@ func (r *Reader) eventLine(number uint64, line string, yield func(Document)) boo
 		r.header = header
 		return true
 	}
+	return r.eventRow(number, line, yield)
+}
+
+func (r *Reader) eventRow(number uint64, line string, yield func(Document)) bool {
 	row, ok := parseEventRow(r.header, line)
 	if !ok {
 		return false
@@ -120,8 +125,13 @@ func (r *eventRow) takeLeft(column column) bool {
 		}
 	case colSource:
 		return r.takeSource()
-	case colLast:
-		rest = r.cutRepeats(rest)
+	case colFirst, colLast:
+		// A time may be several words.
+		if _, after, ok := stamp.Cut(r.rest); ok {
+			cell, rest = r.rest[:len(r.rest)-len(after)], strings.TrimLeft(after, " \t")
+		} else if column == colLast {
+			rest = r.cutRepeats(rest)
+		}
 	}
 	r.rest = rest
 	return r.set(column, cell)

@@ -70,7 +70,9 @@ func (d *description) writeHPA(w *jsonval.Writer) {
 			current, desired = match[1], match[2]
 		}
 	}
-	w.String("apiVersion", "autoscaling/v2")
+	if !d.onlyConditions() {
+		w.String("apiVersion", "autoscaling/v2")
+	}
 	w.Object("spec", func() {
 		writeHPASpec(w, d.fields["Reference"], d.fields["Min replicas"], d.fields["Max replicas"], metrics)
 		w.Object("behavior", func() {
@@ -82,7 +84,7 @@ func (d *description) writeHPA(w *jsonval.Writer) {
 		writeNumber(w, "currentReplicas", current)
 		writeNumber(w, "desiredReplicas", desired)
 		writeMetrics(w, "currentMetrics", metrics, metric.writeCurrent)
-		writeConditions(w, d.section("Conditions"))
+		writeConditions(w, d.lines)
 	})
 }
 
@@ -124,13 +126,21 @@ func writeScalingRules(w *jsonval.Writer, lines []string) {
 	})
 }
 
+// isHPACondition reports whether text is a row of an HPA's conditions.
+func isHPACondition(text string) bool {
+	conditionType, rest := cutWord(text)
+	status, _ := cutWord(rest)
+	return (conditionType == "AbleToScale" || conditionType == "ScalingActive" || conditionType == "ScalingLimited" || conditionType == "ScaledToZero") &&
+		(status == "True" || status == "False" || status == "Unknown")
+}
+
 func writeConditions(w *jsonval.Writer, lines []string) {
 	var rows [][4]string
 	for _, line := range lines {
-		conditionType, rest := cutWord(line)
-		status, rest := cutWord(rest)
-		reason, message := cutWord(rest)
-		if status == "True" || status == "False" || status == "Unknown" {
+		if isHPACondition(line) {
+			conditionType, rest := cutWord(line)
+			status, rest := cutWord(rest)
+			reason, message := cutWord(rest)
 			rows = append(rows, [4]string{conditionType, status, reason, message})
 		}
 	}

@@ -101,5 +101,5 @@ func parseHeader(line string) *layout {
 	return header
 }
 
-// isUnderline reports whether text is the dashes under describe's header.
-func isUnderline(text string) bool { return strings.Trim(text, "- \t") == "" }
+// isUnderline reports whether text is the dashes under the header of describe or of a Markdown table.
+func isUnderline(text string) bool { return strings.Trim(text, "-|: \t") == "" }

@@ -1,50 +1,119 @@
 package kubectl
 
 import (
-	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"backwake/parsers/jsonval"
+	"backwake/parsers/object"
 	"backwake/schema"
 )
 
 var (
-	// A row of get hpa and one of get pods, each perhaps after a namespace:
+	// The cells after the name in a row of get hpa, get pods and get cronjobs:
 	//
-	//	web   Deployment/web   cpu: 46%/90%, 3/10 (avg)   2   24   2   12d
-	//	web-5d8f7c6b9-x2k4p   1/1   Running   2 (5m ago)   4h   10.0.0.7   node-1
-	hpaRow = compiled(`^(?:(\S+)\s+)?(\S+)\s+([A-Z]\w+/\S+)\s+(.+?)\s+(\d+|<unset>)\s+(\d+)\s+(\d+)\s+\d\w+$`)
-	podRow = compiled(`^(?:(\S+)\s+)?(\S+)\s+(\d+)/(\d+)\s+([A-Z]\S+)\s+(\d+)(?: \(\w+ ago\))?\s+\d\w+(?:\s+(<none>|[\da-f.:]+)\s+(\S+))?(?:\s|$)`)
-	target = compiled(`(?:([\w.-]+): ?)?([^\s/,]+) ?/ ?([^\s/,]+)( \(avg\))?`)
+	//	Deployment/web   cpu: 46%/90%, 3/10 (avg)   2   24   2   12d
+	//	1/1   Running   2 (5m ago)   4h   10.0.0.7   node-1
+	//	*/30 * * * *   <none>   False   0   12m   4h
+	hpaCells     = compiled(`^([A-Z]\w+/\S+)\s+(.+?)\s+(\d+|<unset>)\s+(\d+)\s+(\d+)\s+\d\w+$`)
+	podCells     = compiled(`^(\d+)/(\d+)\s+([A-Z]\S+)\s+(\d+)(?: \(\w+ ago\))?\s+\d\w+(?:\s+(<none>|[\da-f.:]+)\s+(\S+))?(?:\s|$)`)
+	cronJobCells = compiled(`^(@every \S+|@\w+|[\d*]\S*(?: \S+){4})\s+(?:(\S+)\s+)?(True|False)\s+\d+\s`)
+	target       = compiled(`(?:([\w.-]+): ?)?([^\s/,]+) ?/ ?([^\s/,]+)( \(avg\))?`)
+
+	// The cells of a workload's row. Its kind shows only in the header.
+	readyOfDesired   = compiled(`^(\d+)/(\d+)\s`)
+	desiredAndActual = compiled(`^(\d+)\s+(\d+)\s`)
 )
 
-// isObjectHeader reports whether text is the header of get hpa or get pods.
-func isObjectHeader(text string) bool {
-	if !strings.HasPrefix(text, "NAME") {
-		return false
-	}
-	headings := strings.Join(strings.Fields(text), " ")
-	return strings.Contains(headings, "NAME READY STATUS RESTARTS") || strings.Contains(headings, "NAME REFERENCE TARGETS")
+// listing is a table of one kind of object.
+type listing struct {
+	kind string
+	// headings are those that follow NAME.
+	headings string
+	cells    func() *regexp.Regexp
+	write    func(w *jsonval.Writer, cells []string)
+	// telling is set if a row shows its kind without the header.
+	telling bool
 }
 
-// parseObjectRow reads a row of get hpa or get pods, which need no header.
-func parseObjectRow(text, namespace string) (string, bool) {
+var listings = []listing{
+	{"Pod", "READY STATUS RESTARTS", podCells, writePodRow, true},
+	{"HorizontalPodAutoscaler", "REFERENCE TARGETS", hpaCells, writeHPARow, true},
+	{"CronJob", "SCHEDULE", cronJobCells, writeCronJobRow, true},
+	{"Deployment", "READY UP-TO-DATE AVAILABLE", readyOfDesired, writeReadyRow, false},
+	{"Deployment", "DESIRED CURRENT UP-TO-DATE AVAILABLE", desiredAndActual, writeDesiredRow, false},
+	{"ReplicaSet", "DESIRED CURRENT READY AGE", desiredAndActual, writeDesiredRow, false},
+	{"StatefulSet", "READY AGE", readyOfDesired, writeReadyRow, false},
+	{"StatefulSet", "DESIRED CURRENT AGE", desiredAndActual, writeDesiredRow, false},
+}
+
+// parseObjectHeader finds the listing that text is the header of, or returns nil.
+func parseObjectHeader(text string) *listing {
+	if !strings.HasPrefix(text, "NAME") {
+		return nil
+	}
+	headings := strings.TrimPrefix(strings.Join(strings.Fields(text), " "), "NAMESPACE ")
+	for i := range listings {
+		if strings.HasPrefix(headings, "NAME "+listings[i].headings) {
+			return &listings[i]
+		}
+	}
+	return nil
+}
+
+// objectRow reads a row of kubectl get, with or without a namespace before the name.
+func (r *Reader) objectRow(text string) (string, bool) {
 	first, rest := cutWord(text)
+	if row, ok := r.namedRow(r.namespace, first, rest); ok || !isName(first) {
+		return row, ok
+	}
 	second, rest := cutWord(rest)
-	third, _ := cutWord(rest)
-	if !isName(first) || !strings.Contains(second, "/") && (!isName(second) || !strings.Contains(third, "/")) {
+	return r.namedRow(first, second, rest)
+}
+
+// namedRow reads the cells after a name, which get all writes as "deployment.apps/web".
+func (r *Reader) namedRow(namespace, name, cells string) (string, bool) {
+	stated := ""
+	if resource, own, found := strings.Cut(name, "/"); found {
+		resource, _, _ = strings.Cut(resource, ".")
+		stated, name = object.KindOf(resource).Name, own
+	}
+	if !isName(name) || cells == "" || cells[0] >= 'a' {
 		return "", false
 	}
-	if cells := podRow().FindStringSubmatch(text); cells != nil {
-		ref := schema.Ref{Kind: "Pod", Namespace: cmp.Or(cells[1], namespace), Name: cells[2]}
-		return partialObject(ref, nil, func(w *jsonval.Writer) { writePodRow(w, cells[3:]) }), true
-	}
-	if cells := hpaRow().FindStringSubmatch(text); cells != nil {
-		ref := schema.Ref{Kind: "HorizontalPodAutoscaler", Namespace: cmp.Or(cells[1], namespace), Name: cells[2]}
-		return partialObject(ref, nil, func(w *jsonval.Writer) { writeHPARow(w, cells[3:]) }), true
+	for i := range listings {
+		form := &listings[i]
+		if stated != "" && stated != form.kind || stated == "" && !form.telling && form != r.listing {
+			continue
+		}
+		if match := form.cells().FindStringSubmatch(cells); match != nil {
+			ref := schema.Ref{Kind: form.kind, Namespace: namespace, Name: name}
+			return partialObject(ref, nil, func(w *jsonval.Writer) { form.write(w, match[1:]) }), true
+		}
 	}
 	return "", false
+}
+
+func writeCronJobRow(w *jsonval.Writer, cells []string) {
+	schedule, zone, suspend := cells[0], cells[1], cells[2]
+	w.Object("spec", func() {
+		w.String("schedule", schedule)
+		if !isBlank(zone) {
+			w.String("timeZone", zone)
+		}
+		w.Bool("suspend", suspend == "True")
+	})
+}
+
+func writeReadyRow(w *jsonval.Writer, cells []string) {
+	w.Object("spec", func() { writeNumber(w, "replicas", cells[1]) })
+	w.Object("status", func() { writeNumber(w, "readyReplicas", cells[0]) })
+}
+
+func writeDesiredRow(w *jsonval.Writer, cells []string) {
+	w.Object("spec", func() { writeNumber(w, "replicas", cells[0]) })
+	w.Object("status", func() { writeNumber(w, "replicas", cells[1]) })
 }
 
 // writeHPARow gives no apiVersion, since a row does not show whether there is a behavior.

@@ -28,6 +28,8 @@ type Reader struct {
 	// header is that of the open table of Events, and described the open description.
 	header    *layout
 	described *description
+	// listing is the open table of objects.
+	listing *listing
 	// listed counts the rows of the open listing by what they say.
 	listed map[uint64]int
 	// namespace is the one that the last pasted command asked for.
@@ -38,6 +40,7 @@ type Reader struct {
 
 // Line offers the next line, with its indentation, and reports whether it was
 // kubectl's. Nothing else of such a line may be kept: it can hold an env value.
+// The reader may keep the string.
 func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 	line = strings.TrimRight(line, " \t\r\n")
 	if r.Describing() {
@@ -62,20 +65,26 @@ func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 		r.endTable()
 		r.described = newDescription(number, line)
 		return true
-	case text == "Events:", isObjectHeader(text):
+	case text == "Events:":
 		r.endTable()
 		return true
+	}
+	if strings.HasPrefix(text, "NAME") {
+		if r.listing = parseObjectHeader(text); r.listing != nil {
+			r.endEvents()
+			return true
+		}
 	}
 	if r.eventLine(number, line, yield) {
 		return true
 	}
-	object, ok := parseObjectRow(text, r.namespace)
+	object, ok := r.objectRow(text)
 	if ok {
 		yield(Document{Line: number, JSON: object})
 	}
 	// Any other line may continue a message, but prose could pass for a row that has no type.
 	if ok || r.header != nil && !slices.Contains(r.header.columns, colType) {
-		r.endTable()
+		r.endEvents()
 	}
 	return ok
 }
@@ -92,7 +101,21 @@ func (r *Reader) Flush(yield func(Document)) {
 	r.endTable()
 }
 
-func (r *Reader) endTable() { r.header, r.listed, r.described = nil, nil, nil }
+func (r *Reader) endTable() {
+	r.endEvents()
+	r.listing = nil
+}
+
+func (r *Reader) endEvents() { r.header, r.listed, r.described = nil, nil, nil }
+
+// Row reads a lone row of a watch, given the time at which it was printed.
+func Row(text string, printed time.Time) (document string, ok bool) {
+	r := Reader{CapturedAt: printed}
+	if r.eventRow(0, text, func(row Document) { document = row.JSON }) {
+		return document, true
+	}
+	return r.objectRow(text)
+}
 
 // isCommand reports whether text is a pasted kubectl command, after any prompt.
 func isCommand(text string) bool {

@@ -82,6 +82,7 @@ func TestEventTables(t *testing.T) {
 	checkRow(t, "FirstSeen   LastSeen   Count   From   SubObjectPath   Type   Reason   Message", "9s   3s   2   {kubelet n1}   Normal   Pulled   done",
 		" |Pulled|kubelet|done|x2|11:59:50+2s|11:59:56+2s")
 	checkRow(t, "TIME   KIND   NAME   TYPE   REASON   MESSAGE", "2025-03-14T10:00:00Z   Pod   a   Normal   Scheduled   assigned", "Pod a|Scheduled||assigned|x0||10:00:00+1s")
+	check(t, "2025-03-14 11:00:00 +0100 CET Normal Killing pod/a m", "Pod a|Killing||m|x0||10:00:00+1s")
 	check(t, "FIRST   LAST   NS   OBJ   REASON   EXTRA   MSG\n<nil>   2025-03-14T10:00:00Z   shop   a   Preempted   x   by b", " shop/a|Preempted||by b|x0||10:00:00+1s")
 	check(t, "$ kubectl get events -n shop\n0s Normal Pulled pod/a done", "? $ kubectl get events -n shop", "Pod shop/a|Pulled||done|x0||11:59:59+2s")
 }
@@ -183,6 +184,28 @@ func TestObjectRows(t *testing.T) {
 			`"minReplicas":1,"maxReplicas":3,"metrics":[{"type":"Resource","resource":{"target":{"averageUtilization":80,"type":"Utilization"}}},`+
 			`{"type":"External","external":{"target":{"averageValue":"10","type":"AverageValue"}}}]},"status":{"currentReplicas":2,"currentMetrics":[`+
 			`{"type":"Resource","resource":{"current":{"averageUtilization":81}}},{"type":"External","external":{"current":{"averageValue":"3"}}}]}}`)
+}
+
+func TestWorkloadRows(t *testing.T) {
+	const web = `","partial":true,"metadata":{"name":"web"},"spec":`
+	const deployment = `{"kind":"Deployment` + web + `{"replicas":3},"status":{"readyReplicas":2}}`
+	checkRow(t, "NAME   READY   UP-TO-DATE   AVAILABLE   AGE", "deployment.apps/web   2/3   3   2   4h", deployment)
+	check(t, "NAME   READY   UP-TO-DATE   AVAILABLE   AGE\nweb   2/3   3   2   4h\n\nweb 2/3 3 2 4h", deployment, "? web 2/3 3 2 4h")
+	check(t, "NAME   DESIRED   CURRENT   AGE\nweb   0   3   124d\nNAME OTHER\nweb 1 1 4h",
+		`{"kind":"StatefulSet`+web+`{"replicas":0},"status":{"replicas":3}}`, "? NAME OTHER", "? web 1 1 4h")
+	checkRow(t, "NAME   SCHEDULE   TIMEZONE   SUSPEND   ACTIVE   LAST SCHEDULE   AGE", "web   */30 * * * *   Etc/UTC   True   0   12m   4h",
+		`{"kind":"CronJob`+web+`{"schedule":"*/30 * * * *","timeZone":"Etc/UTC","suspend":true}}`)
+}
+
+func TestLoneConditions(t *testing.T) {
+	check(t, "AbleToScale   True   A   b\nScalingLimited   True   C   d\nWhy?",
+		`{"kind":"HorizontalPodAutoscaler","partial":true,"metadata":{"name":""},"status":{"conditions":[`+
+			`{"type":"AbleToScale","status":"True","reason":"A","message":"b"},{"type":"ScalingLimited","status":"True","reason":"C","message":"d"}]}}`, "? Why?")
+}
+
+func TestDescribedEvent(t *testing.T) {
+	check(t, "Name: e\nNamespace: shop\nAPI Version: v1\nCount: 2\nInvolved Object:\n  Kind: Pod\n  Name: a\n  Namespace: shop\nKind: Event\n"+
+		"Last Timestamp: 2025-03-14T10:00:00Z\nMessage: m\nReason: R\nSource:\n  Component: kubelet\nEvents: <none>", "Pod shop/a|R|kubelet|m|x2||10:00:00+1s")
 }
 
 // FuzzReader fails if the reader panics, or yields anything but JSON.

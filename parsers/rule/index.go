@@ -20,6 +20,8 @@ type Index struct {
 	requests                  map[string][]Request
 	objects                   map[string][]Object
 	documents                 []Document
+	// telling are the Event rules whose wording is enough to know them by.
+	telling []compiled[Event]
 }
 
 type compiled[R any] struct {
@@ -41,7 +43,7 @@ func NewIndex(sets ...Set) *Index {
 			index.addMessage(message)
 		}
 		for _, event := range set.Events {
-			index.events[event.Reason] = append(index.events[event.Reason], compiled[Event]{event, compile(event.Pattern)})
+			index.addEvent(event)
 		}
 		for _, request := range set.Requests {
 			index.requests[request.Resource] = append(index.requests[request.Resource], request)
@@ -52,6 +54,25 @@ func NewIndex(sets ...Set) *Index {
 		index.documents = append(index.documents, set.Documents...)
 	}
 	return index
+}
+
+func (x *Index) addEvent(event Event) {
+	added := compiled[Event]{event, compile(event.Pattern)}
+	x.events[event.Reason] = append(x.events[event.Reason], added)
+	if event.Reason != "" && strings.Count(added.pattern.prefix, " ") >= 2 {
+		x.telling = append(x.telling, added)
+	}
+}
+
+// EventReason gives the reason of the Event that a message is from, or "".
+func (x *Index) EventReason(message string) string {
+	var values [maxCaptures]string
+	for _, candidate := range x.telling {
+		if candidate.pattern.match(message, &values) {
+			return candidate.rule.Reason
+		}
+	}
+	return ""
 }
 
 func (x *Index) addMessage(message Message) {

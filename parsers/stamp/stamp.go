@@ -82,11 +82,43 @@ func Cut(line string) (Stamp, string, bool) {
 	for end < len(line) && line[end] != ' ' && line[end] != '\t' {
 		end++
 	}
+	if line[len("2006-01-02")] == ' ' {
+		end += zoneLength(line[end:])
+	}
 	at := Parse(line[:end])
 	if at.IsZero() {
 		return Stamp{}, line, false
 	}
 	return at, line[end:], true
+}
+
+// zoneLength measures the " +0100 CET", " +0100" or " UTC" that text starts with.
+func zoneLength(text string) int {
+	const offset = len(" +0100")
+	switch {
+	case strings.HasPrefix(text, " UTC"):
+		return len(" UTC")
+	case len(text) < offset || !strings.HasPrefix(text, " +") && !strings.HasPrefix(text, " -") || strings.Trim(text[2:offset], "0123456789") != "":
+		return 0
+	}
+	return len(text) - len(TrimZoneName(text[offset:]))
+}
+
+// TrimZoneName removes a leading " CEST" or " UTC".
+func TrimZoneName(text string) string {
+	rest := strings.TrimLeft(strings.TrimPrefix(text, " "), "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	name := text[:len(text)-len(rest)]
+	isZone := name == " UTC" || len(name) >= len(" CET") && len(name) <= len(" CEST") && name[0] == ' ' && strings.HasSuffix(name, "T")
+	if !isZone || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
+		return text
+	}
+	return rest
+}
+
+// HasZone reports whether a time that Parse accepts names its zone or needs none.
+func HasZone(text string) bool {
+	_, clock, found := strings.Cut(text, ":")
+	return !found || strings.ContainsAny(clock, "Z+-") || strings.HasSuffix(clock, "UTC")
 }
 
 // parseEpoch takes the unit from the number of digits, and works on the digits
