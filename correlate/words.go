@@ -45,6 +45,14 @@ func Clock(t time.Time) string {
 	return t.UTC().Format("Jan 2 15:04:05")
 }
 
+// GroupLabel gives a node group's name without the URL that Compute Engine puts before it.
+func GroupLabel(group string) string {
+	if _, name, found := strings.Cut(group, "/instanceGroups/"); found {
+		return name
+	}
+	return group
+}
+
 // Shell quotes a name from a log for a command that the user may paste.
 func Shell(word string) string {
 	return shellescape.Quote(word)

@@ -98,7 +98,7 @@ func removalLink(removal schema.NodeRemoval) schema.Link {
 
 func scaleUpLink(r *rise) schema.Link {
 	link := schema.Link{Time: schema.When(r.Time), Basis: schema.Stated, Lane: schema.LaneScaleUps, Evidence: r.Evidence}
-	link.What = r.groupName() + " was scaled up"
+	link.What = correlate.GroupLabel(r.groupName()) + " was scaled up"
 	if r.FromSize != nil && r.ToSize != nil {
 		link.What += fmt.Sprintf(" from %d to %d", *r.FromSize, *r.ToSize)
 	}

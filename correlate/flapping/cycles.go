@@ -89,6 +89,9 @@ func (r *rise) take(departures []*departure, before *rise) {
 	lost := 1
 	if sized(before, r) {
 		lost = shrinkage(before, r)
+	} else if decided := slices.DeleteFunc(slices.Clone(strays), func(d *departure) bool { return d.Mode == "" || r.Time.Sub(d.Time) > promptly }); len(decided) > 0 {
+		// A node that was only seen to go was chosen, and lost its pods, some time before.
+		strays = decided
 	}
 	room := min(max(0, lost-len(own)), len(strays))
 	own = append(own, strays[len(strays)-room:]...)

@@ -67,6 +67,9 @@ func (in *investigation) tunable() schema.Source {
 			return source
 		}
 	}
+	if strings.Contains(in.name, "/instanceGroups/gke-") {
+		return schema.SourceGKEAutoscaler
+	}
 	if len(in.cycles) == 0 || in.cycles[0].removal().Actor == schema.ActorKarpenter {
 		return schema.SourceKarpenter
 	}
@@ -108,9 +111,14 @@ func (in *investigation) keepNode() []schema.Fix {
 			Change: correlate.Patch("nodepool", schema.Ref{Name: in.name}, fmt.Sprintf(`{"spec":{"disruption":{"consolidateAfter":%q}}}`, after)),
 		}}
 	case schema.SourceGKEAutoscaler:
+		// Events name one zone's instance group, and not its pool.
+		pool := "POOL"
+		if in.has(schema.SourceGKEAutoscaler) {
+			pool = correlate.Shell(in.name)
+		}
 		return []schema.Fix{{
 			What:   "Keep the node by raising the pool's minimum by one. You pay for it between runs.",
-			Change: "gcloud container node-pools update POOL --cluster CLUSTER --enable-autoscaling --min-nodes N",
+			Change: "gcloud container node-pools update " + pool + " --cluster CLUSTER --enable-autoscaling --min-nodes N",
 		}}
 	}
 	// The timer has to outlast both its present value and the gap that followed it.
@@ -176,6 +184,9 @@ func (in *investigation) steadyHPA(hpa schema.Ref) []schema.Fix {
 
 func (in *investigation) lowerThreshold() []schema.Fix {
 	const defaultThreshold, lower = 0.5, 0.6
+	if in.tunable() != schema.SourceAutoscaler {
+		return in.keepNode()
+	}
 	threshold, err := strconv.ParseFloat(in.flags[flagThreshold], 64)
 	if err != nil {
 		threshold = defaultThreshold

@@ -189,6 +189,6 @@ func (f Flaps) Explain(evidence Evidence) correlate.Findings {
 			findings.Incidents = append(findings.Incidents, cluster.investigate(g).incident())
 		}
 	}
-	findings.Checked, findings.Missing = f.checked(cluster), f.missing()
+	findings.Checked, findings.Missing = f.checked(cluster), f.missing(cluster)
 	return findings
 }

@@ -57,6 +57,11 @@ func TestCycles(t *testing.T) {
 			s.scaleUp(0, "growing", int32(s.cycle))
 			s.scaleUp(30, "workers", 5)
 		}},
+		{"a decision counts before a node that was only seen to go", "workers 4 consolidation karpenter suspected", func(s *stage) {
+			s.remove(-30, "", schema.RemovalConsolidation)
+			s.remove(-20, "", "")
+			s.scaleUp(0, "workers", 5).FromSize = nil
+		}},
 		{"a failed removal", "", func(s *stage) {
 			s.remove(-60, "workers", schema.RemovalDrain).Outcome = schema.OutcomeFailed
 			s.scaleUp(0, "workers", 5)
@@ -118,6 +123,13 @@ func TestDeschedulerIsBlamedOnlyForItsOwnPods(t *testing.T) {
 			long := "shop/" + strings.Repeat("long-", 11) + "646"
 			s.deschedule(0, []string{long + "bbbb" + fmt.Sprint(s.cycle+4)})
 			s.flap([]string{long + "cccc" + fmt.Sprint(s.cycle+4)})
+		}},
+		{"only its latest logs name it", "workers 4 descheduler tidy proven", func(s *stage) {
+			evicting(0, web, 1)(s)
+			s.deschedule(0, s.pods(web, 2, 3))
+			if s.cycle > 1 {
+				s.Evictions[len(s.Evictions)-1].ActorPod = "tidy-6469d967-sdqq6"
+			}
 		}},
 		{"through placeholders", descheduled + "proven", func(s *stage) {
 			s.deschedule(0, s.pods(web, 0, 2))
@@ -244,7 +256,15 @@ func TestCausesInTheAutoscalersOwnRecords(t *testing.T) {
 		{"one pod asks for every node", "workers 4 stuck-pending shop/web proven", unused(web + "-sdqq6")},
 		{"a CronJob's pod asks for every node", "workers 4 stuck-pending batch/report proven", unused("batch/report-29013723-sdqq6")},
 		{"a numbered name may be a new pod's", unknown, unused("shop/db-0")},
-		{"so may a bare pod's", unknown, unused("shop/notebook")},
+		{"one of two stuck workloads", unknown, func(s *stage) {
+			s.remove(-20, "workers", schema.RemovalEmpty)
+			logged(s, "shop/search-6469d967-sdqq6", web+"-sdqq6")
+		}},
+		{"a group below its minimum", "workers 4 min-size workers proven", func(s *stage) {
+			s.remove(-20, "workers", "")
+			s.scaleUp(0, "workers", 5).Reason = schema.ScaleUpForMinSize
+		}},
+		{"a bare pod's name may be a new pod's", unknown, unused("shop/notebook")},
 		{"a node's own workload is pending as it is consolidated", "workers 4 consolidation karpenter likely", consolidated(-5, same)},
 		{"a while after", "workers 4 consolidation karpenter suspected", consolidated(-90, same)},
 		{"another workload is", "workers 4 consolidation karpenter suspected", consolidated(-5, another)},
@@ -271,6 +291,28 @@ func TestRivalsAreNamed(t *testing.T) {
 	}
 	if slices.ContainsFunc(incident.RuledOut, func(rival schema.RuledOut) bool { return rival.Type == "descheduler" }) {
 		t.Error("the rival is ruled out")
+	}
+}
+
+func TestNodesThatRejoinUnseenAreNoAllClear(t *testing.T) {
+	s := loop(func(s *stage) {
+		s.remove(-60, "workers", "")
+		s.History.Facts = append(s.History.Facts, schema.Fact{Kind: schema.FactNodeAdded, Node: fmt.Sprint("new-", s.cycle), Sighting: schema.Sighting{Time: s.now}})
+	})
+	findings := flapping.Find(s.History).Explain(s.Evidence)
+	if !strings.Contains(findings.Checked[0], "cannot be ruled out: 4 nodes joined") || len(findings.Missing) != 1 {
+		t.Errorf("checked %q, and asked for %v", findings.Checked, findings.Missing)
+	}
+}
+
+func TestGKEIsOfferedNoFlags(t *testing.T) {
+	const group = "https://www.googleapis.com/compute/v1/projects/p/zones/z/instanceGroups/gke-c-pool-grp"
+	incident := loop(func(s *stage) {
+		s.remove(-5, group, schema.RemovalDrain, s.pods(web, 0, 1)...)
+		s.scaleUp(8, group, 5, s.pods(web, 1, 1)...)
+	}).incidents()[0]
+	if fixes := fmt.Sprint(incident.Fixes); incident.Title != "Nodes flap in gke-c-pool-grp" || strings.Contains(fixes, "--scale-down") {
+		t.Errorf("got %q with the fixes %s", incident.Title, fixes)
 	}
 }
 

@@ -12,11 +12,11 @@ import (
 )
 
 func (in *investigation) incident() schema.Incident {
-	span := in.span()
+	span, label := in.span(), correlate.GroupLabel(in.name)
 	incident := schema.Incident{
 		Kind: schema.NodeFlapping, Severity: schema.SeverityProblem, Subject: in.name,
 		Start: schema.When(span.From), End: schema.When(span.To),
-		Title: "Nodes flap in " + in.name, Summary: in.summary(),
+		Title: "Nodes flap in " + label, Summary: in.summary(),
 		Cause:    schema.Cause{Type: in.verdict.Type, Name: in.verdict.Name, Confidence: in.verdict.confidence, Explanation: in.explanation()},
 		Notes:    in.notes(),
 		RuledOut: in.ruledOut(),
@@ -26,9 +26,9 @@ func (in *investigation) incident() schema.Incident {
 		Details:  in.details(),
 	}
 	if len(in.cycles)+len(in.replacements) < 2 {
-		incident.Severity, incident.Title = schema.SeverityInfo, "A node came back in "+in.name
+		incident.Severity, incident.Title = schema.SeverityInfo, "A node came back in "+label
 		if len(in.cycles) == 0 {
-			incident.Title = "A replacement was replaced in " + in.name
+			incident.Title = "A replacement was replaced in " + label
 		}
 		return incident
 	}

@@ -3,6 +3,7 @@ package flapping
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"backwake/correlate"
 	"backwake/schema"
@@ -41,9 +42,32 @@ func cloudActivity(group string) schema.Missing {
 	}
 }
 
-// missing asks for what shows who shrank a group that no removal did.
-func (f Flaps) missing() []schema.Missing {
+// rejoins counts the nodes that joined soon after a removal, if no source would show their scale-ups.
+func (f Flaps) rejoins(c *cluster) int {
+	if len(f.history.ScaleUps) > 0 || slices.ContainsFunc(autoscalerSources, c.has) {
+		return 0
+	}
+	nodes := map[string]bool{}
+	for _, fact := range f.history.Facts {
+		before := schema.Span{From: fact.Time.Add(-f.history.CycleWindow), To: fact.Time}
+		if fact.Kind == schema.FactNodeAdded && f.history.selects(fact.Time) && len(correlate.Between(f.history.Removals, removalTime, before)) > 0 {
+			nodes[fact.Node] = true
+		}
+	}
+	return len(nodes)
+}
+
+func removalTime(removal schema.NodeRemoval) time.Time { return removal.Time }
+
+// missing asks for what shows why nodes joined, or who shrank a group that no removal did.
+func (f Flaps) missing(c *cluster) []schema.Missing {
 	var missing []schema.Missing
+	if f.rejoins(c) > 0 {
+		missing = append(missing, schema.Missing{
+			What:    "To see whether nodes flap, add the events and the autoscaler's log.",
+			Command: correlate.Collect(correlate.CollectEvents, correlate.CollectLogs),
+		})
+	}
 	for _, g := range f.groups {
 		if g.shrinks > 1 {
 			missing = append(missing, cloudActivity(g.name))
@@ -65,7 +89,10 @@ func (f Flaps) checked(c *cluster) []string {
 			checked = append(checked, fmt.Sprintf("Node flapping: %s was smaller at a scale-up than the last one had left it %s, with no removal on record.", g.name, times(g.shrinks)))
 		}
 	}
-	switch {
+	switch rejoins := f.rejoins(c); {
+	case rejoins > 0:
+		looked = fmt.Sprintf("Node flapping cannot be ruled out: %s joined within %s of a removal, and these records show no autoscaler's scale-ups.",
+			correlate.Count(rejoins, "node"), correlate.Duration(f.history.CycleWindow))
 	case ups+removals == 0 && !slices.ContainsFunc(autoscalerSources, c.has):
 		// With no autoscaler's records, silence shows nothing.
 		return nil

@@ -86,6 +86,10 @@ func (c *cluster) stuckPods(before, r *rise) []schema.Ref {
 		}
 		pods = append(pods, pod)
 	}
+	// Of several workloads, only one may be what the nodes were for.
+	if len(correlate.GroupBy(pods, c.workloadOf)) > 1 {
+		return nil
+	}
 	return pods
 }
 

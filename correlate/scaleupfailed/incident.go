@@ -3,7 +3,6 @@ package scaleupfailed
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -35,13 +34,7 @@ func (g *group) incident(flags correlate.Flags) schema.Incident {
 	}
 }
 
-// label is the group's name, without the URL that Compute Engine puts before it.
-func (g *group) label() string {
-	if instanceGroupURL.MatchString(g.name) {
-		return path.Base(g.name)
-	}
-	return cmp.Or(g.name, "an unnamed node group")
-}
+func (g *group) label() string { return cmp.Or(correlate.GroupLabel(g.name), "an unnamed node group") }
 
 func (g *group) span() schema.Span {
 	var times []time.Time

@@ -18,6 +18,9 @@ const (
 	ByHPA           Cause = "hpa"
 	ByRollout       Cause = "rollout"
 	ByRescale       Cause = "rescale"
+	ByEviction      Cause = "eviction"
+	ByStuckPod      Cause = "stuck-pending"
+	ByRotation      Cause = "node-rotation"
 	ByBuffer        Cause = "buffer"
 	ByVolumeWait    Cause = "brief-pending"
 	ByScaleDown     Cause = "scale-down"
@@ -29,22 +32,26 @@ const (
 	BySizeOwner    Cause = "size-owner"
 )
 
-var workloadCauses = []Cause{ByDescheduler, ByCronJob, ByHPA, ByRollout, ByRescale}
+var workloadCauses = []Cause{ByDescheduler, ByCronJob, ByHPA, ByRollout, ByRescale, ByEviction}
 
 // Causes lists every cause.
 func Causes() []Cause {
-	return slices.Concat(workloadCauses, []Cause{ByBuffer, ByVolumeWait, ByScaleDown, ByConsolidation, ByReplacements, BySpotReclaim, ByRebalancing, BySizeOwner})
+	return slices.Concat(workloadCauses, []Cause{
+		ByBuffer, ByVolumeWait, ByStuckPod, ByScaleDown, ByConsolidation, ByReplacements, ByRotation, BySpotReclaim, ByRebalancing, BySizeOwner,
+	})
 }
 
 // isWorkload reports whether the cause makes pods that can preempt placeholders.
 func (c Cause) isWorkload() bool { return slices.Contains(workloadCauses, c) }
 
 func (c Cause) needsKarpenter() bool {
-	return c == ByConsolidation || c == ByReplacements || c == BySpotReclaim
+	return c == ByConsolidation || c == ByReplacements || c == ByRotation || c == BySpotReclaim
 }
 
 // takesNodes reports whether the cause acts by removing a node that is in use.
-func (c Cause) takesNodes() bool { return !c.isWorkload() && c != ByBuffer && c != ByVolumeWait }
+func (c Cause) takesNodes() bool {
+	return !c.isWorkload() && c != ByBuffer && c != ByVolumeWait && c != ByStuckPod
+}
 
 // Decoy is something innocent that keeps the same time as the cause.
 type Decoy int
@@ -114,6 +121,8 @@ func (p *pool) play() Truth {
 			cause = p.Sometimes
 		}
 		switch {
+		case cause == ByStuckPod:
+			p.stayPending(due)
 		case !cause.takesNodes():
 			p.passingNeed(p.act(cause, due), cause)
 		case cycle == 0:
@@ -156,6 +165,15 @@ func (p *pool) act(cause Cause, due time.Time) []*pod {
 	case ByRollout:
 		p.blame(cause, load.String())
 		return p.rollOut(at, load, p.burst, undone.Sub(at))
+	case ByEviction:
+		p.blame(cause, controller("drainer"))
+		pods := make([]*pod, p.burst)
+		for i := range pods {
+			at = p.soon(at)
+			p.evict(at, p.running(load, p.oldNode()), "drainer", "")
+			pods[i] = p.create(at, load)
+		}
+		return pods
 	case ByVolumeWait:
 		p.blame(cause, load.String())
 		return p.createMany(at, load, 1)
@@ -201,6 +219,19 @@ func (p *pool) passingNeed(pending []*pod, cause Cause) {
 	p.removeEmpty(added.ready.Add(p.unneeded+p.between(0, p.scan)), added)
 }
 
+// stayPending plays a scale-up for a pod that runs on no node, and so asks again.
+func (p *pool) stayPending(due time.Time) {
+	if p.tenants == nil {
+		p.blame(ByStuckPod, p.app.String())
+		p.tenants = p.createMany(due, p.app, 1)
+		p.stall(p.tenants[0], noRoom)
+	}
+	again := *p.tenants[0]
+	again.born = due
+	added := p.scaleUp([]*pod{&again})
+	p.removeEmpty(added.ready.Add(p.unneeded), added)
+}
+
 // settleIn plays a scale-up for pods that then run on the new node.
 func (p *pool) settleIn(pending []*pod) {
 	for _, pod := range pending {
@@ -227,6 +258,9 @@ func (p *pool) takeNode(cause Cause, at time.Time) {
 	case ByConsolidation:
 		p.blame(cause, "karpenter")
 		p.disrupt(at, old, "underutilized", "delete", len(tenants))
+	case ByRotation:
+		p.blame(cause, "drift")
+		p.disrupt(at, old, "drifted", "delete", len(tenants))
 	case BySpotReclaim:
 		p.blame(cause, "")
 		p.karpenter(at, "interruption", "initiating delete from interruption message",

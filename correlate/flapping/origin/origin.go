@@ -164,6 +164,7 @@ func NewTracer(records Records) *Tracer {
 			}
 		}
 	}
+	t.learnDescheduler()
 	t.creditLosses()
 	t.creditGrowth()
 	for _, ledger := range t.credits {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"backwake/correlate"
 	"backwake/correlate/state"
 	"backwake/schema"
 	"backwake/schema/kube"
@@ -130,9 +131,28 @@ func (t *Tracer) Schedules() []Schedule {
 	return all
 }
 
+// callerOf gives the workload whose pod made an eviction. A log's name gives no namespace.
+func (t *Tracer) callerOf(eviction schema.Eviction) schema.Ref {
+	return t.WorkloadOf(t.pods.ownerOf(schema.ParseRef("Pod", eviction.ActorPod)))
+}
+
+// learnDescheduler takes its name from the evictions if nothing else gives it,
+// so that those whose records name no caller count for the same culprit.
+func (t *Tracer) learnDescheduler() {
+	var callers []schema.Ref
+	for _, eviction := range t.Evictions {
+		if eviction.Actor == schema.ActorDescheduler && eviction.ActorPod != "" {
+			callers = append(callers, t.callerOf(eviction))
+		}
+	}
+	if len(t.workloads.deschedulers) == 0 && len(correlate.GroupBy(callers, func(caller schema.Ref) string { return caller.Name })) == 1 {
+		t.workloads.deschedulers = []string{slices.MaxFunc(callers, func(a, b schema.Ref) int { return cmp.Compare(a.Namespace, b.Namespace) }).Key()}
+	}
+}
+
 // DeschedulerOf names the workload that made an eviction, as far as it can be told.
 func (t *Tracer) DeschedulerOf(eviction schema.Eviction) string {
-	caller := t.WorkloadOf(t.pods.ownerOf(schema.ParseRef("Pod", eviction.ActorPod)))
+	caller := t.callerOf(eviction)
 	if caller.Namespace != "" {
 		return caller.Key()
 	}
