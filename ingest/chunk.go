@@ -20,6 +20,12 @@ type run struct {
 	end     int
 }
 
+// reserve makes room for text and its lines. What is never written costs no memory.
+func (c *chunk) reserve(bytes int) {
+	const shortLine = 64
+	c.text, c.frames = make([]byte, 0, bytes), make([]frame.Frame, 0, min(bytes/shortLine, chunkFrames))
+}
+
 // add copies a frame into the chunk.
 func (c *chunk) add(of *reading, next frame.Frame) {
 	c.bytes += len(next.Text)

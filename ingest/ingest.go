@@ -4,6 +4,7 @@ package ingest
 import (
 	"context"
 	"io"
+	"iter"
 	"time"
 
 	"backwake/schema"
@@ -14,6 +15,9 @@ type Sink interface {
 	// Write returns once the batch is on disk, and keeps none of its strings.
 	// It is called concurrently, and a batch may mix inputs.
 	Write(ctx context.Context, batch *schema.Batch) error
+	// WriteRecords is Write for records that are made as it takes them. A block is
+	// valid until the next. To retry, it may go over the blocks again.
+	WriteRecords(ctx context.Context, blocks iter.Seq[[]schema.Record]) error
 	// Commit shows the inputs' rows, and drops earlier readings of their content.
 	Commit(ctx context.Context, inputs []schema.Input) error
 	// Inputs lists what has been committed.
@@ -111,11 +115,10 @@ func (b *Begun) Finish(ctx context.Context, sink Sink) (Result, error) {
 	return result, sink.Commit(ctx, inputs)
 }
 
-// withoutRecords stores all of a batch but its records.
+// withoutRecords stores all but the records.
 type withoutRecords struct{ Sink }
 
-func (w withoutRecords) Write(ctx context.Context, batch *schema.Batch) error {
-	rest := *batch
-	rest.Records = nil
-	return w.Sink.Write(ctx, &rest)
+func (withoutRecords) WriteRecords(_ context.Context, blocks iter.Seq[[]schema.Record]) error {
+	blocks(func([]schema.Record) bool { return true })
+	return nil
 }

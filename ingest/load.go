@@ -18,11 +18,11 @@ import (
 // write it as a batch, so these bound the memory of an import.
 const (
 	maxWorkers  = 3
-	chunkFrames = 100_000
+	chunkFrames = 200_000
 )
 
 // chunkBytes is a variable so that tests can cut chunks anywhere.
-var chunkBytes = 12 << 20
+var chunkBytes = 20 << 20
 
 // loader frames the files of an import.
 type loader struct {
@@ -100,7 +100,7 @@ func (l *loader) file(ctx context.Context, r *reading, text io.Reader) {
 			}
 		}
 		if l.filling.text == nil {
-			l.filling.text = make([]byte, 0, min(int64(chunkBytes), l.progress.total))
+			l.filling.reserve(int(min(int64(chunkBytes), l.progress.total)))
 		}
 		l.filling.add(r, next)
 		return nil

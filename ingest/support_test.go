@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,9 @@ type memory struct {
 	committed []schema.Input
 }
 
-func (m *memory) Write(_ context.Context, batch *schema.Batch) error {
+func (m *memory) Write(_ context.Context, batch *schema.Batch) error { return m.keep(batch, 1) }
+
+func (m *memory) keep(batch *schema.Batch, writes int) error {
 	encoded, err := json.Marshal(batch)
 	if err != nil {
 		return err
@@ -41,9 +44,22 @@ func (m *memory) Write(_ context.Context, batch *schema.Batch) error {
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.writes++
+	m.writes += writes
 	m.Records, m.Facts = append(m.Records, copied.Records...), append(m.Facts, copied.Facts...)
 	m.Objects, m.Rejects = append(m.Objects, copied.Objects...), append(m.Rejects, copied.Rejects...)
+	return nil
+}
+
+// WriteRecords gives up after one block and starts again, as a retry does.
+func (m *memory) WriteRecords(_ context.Context, blocks iter.Seq[[]schema.Record]) error {
+	for range blocks {
+		break
+	}
+	for block := range blocks {
+		if err := m.keep(&schema.Batch{Records: block}, 0); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -1,8 +1,8 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"backwake/parsers"
 	"backwake/parsers/emit"
@@ -10,9 +10,13 @@ import (
 	"backwake/schema"
 )
 
-// The bytes that a batch may take, and that a row takes without its text.
 const (
-	batchWeight  = 28 << 20
+	// A block of records is stored while it is still in the CPU's cache.
+	blockRecords = 4096
+	blockWeight  = 1 << 20
+	// The other rows are few, so they are gathered up to this many bytes.
+	restWeight = 16 << 20
+	// The bytes that a row takes without its text.
 	recordWeight = 160
 	factWeight   = 512
 )
@@ -20,62 +24,94 @@ const (
 // worker parses chunks and stores their rows.
 type worker struct {
 	sink   Sink
+	batch  schema.Batch
 	out    emit.Output
 	parser *parsers.Parser
-	// weight is about the memory that the batch takes, beyond the chunk's own.
-	weight int
+	// block and rest weigh the batch's records and its other rows.
+	block, rest int
+	// counted is how many of the chunk's frames are in their readings' totals.
+	counted int
 }
 
 func newWorker(sink Sink, cluster string) *worker {
-	w := &worker{sink: sink, out: emit.Output{Batch: &schema.Batch{}, Cluster: cluster}}
+	w := &worker{sink: sink}
+	w.out = emit.Output{Batch: &w.batch, Cluster: cluster}
 	w.parser = parsers.NewParser(&w.out)
 	return w
 }
 
-// store writes a chunk as one batch, or as several if it swells in parsing.
+// store writes a chunk's records as they are parsed, and then its other rows.
 func (w *worker) store(ctx context.Context, c *chunk) error {
-	w.out.Batch.Records = slices.Grow(w.out.Batch.Records, len(c.frames))
-	start := 0
+	w.counted = 0
+	var restErr error
+	err := w.sink.WriteRecords(ctx, func(yield func([]schema.Record) bool) {
+		restErr = w.parseChunk(ctx, c, yield)
+	})
+	if err = cmp.Or(err, restErr); err != nil {
+		return err
+	}
+	return w.writeRest(ctx)
+}
+
+// parseChunk yields the records in blocks. It starts afresh when the sink retries.
+func (w *worker) parseChunk(ctx context.Context, c *chunk, yield func([]schema.Record) bool) error {
+	w.batch.Reset()
+	w.block, w.rest = 0, 0
+	done := 0
 	for _, run := range c.runs {
-		for frames := c.frames[start:run.end]; len(frames) > 0; {
-			frames = w.parse(run.reading, frames)
-			if w.weight >= batchWeight {
-				if err := w.write(ctx); err != nil {
+		for done < run.end {
+			done += w.parse(run.reading, c.frames[done:run.end], done >= w.counted)
+			w.counted = max(w.counted, done)
+			if !w.isFull() && done < len(c.frames) {
+				continue
+			}
+			if !yield(w.batch.Records) {
+				return nil
+			}
+			w.batch.Records, w.block = w.batch.Records[:0], 0
+			if w.rest >= restWeight {
+				if err := w.writeRest(ctx); err != nil {
 					return err
 				}
 			}
 		}
-		start = run.end
 	}
-	return w.write(ctx)
+	return nil
 }
 
-// parse adds rows until the batch is full, and returns the frames that are left.
-func (w *worker) parse(r *reading, frames []frame.Frame) []frame.Frame {
-	batch, calendar := w.out.Batch, r.choice.Calendar
+func (w *worker) isFull() bool {
+	return len(w.batch.Records) >= blockRecords || w.block >= blockWeight || w.rest >= restWeight
+}
+
+// parse adds rows until the block is full, and returns how many frames that took.
+func (w *worker) parse(r *reading, frames []frame.Frame, count bool) (taken int) {
+	batch, calendar := &w.batch, r.choice.Calendar
 	w.parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.file.votes.leaders}
 	firstRecord, firstReject := len(batch.Records), len(batch.Rejects)
-	for ; len(frames) > 0 && w.weight < batchWeight; frames = frames[1:] {
-		records, facts := len(batch.Records), len(batch.Facts)
-		w.out.Next = schema.Position{Input: r.id, Line: frames[0].Line, Item: frames[0].Item}
-		w.parser.Parse(frames[0])
-		w.weight += factWeight * (len(batch.Facts) - facts)
+	for ; taken < len(frames) && !w.isFull(); taken++ {
+		next := &frames[taken]
+		records, facts, objects := len(batch.Records), len(batch.Facts), len(batch.Objects)
+		w.out.Next = schema.Position{Input: r.id, Line: next.Line, Item: next.Item}
+		w.parser.Parse(*next)
 		for i := records; i < len(batch.Records); i++ {
-			if w.weight += recordWeight; frames[0].Kind != frame.Text {
-				w.weight += len(batch.Records[i].Message)
-			}
+			w.block += recordWeight + len(batch.Records[i].Message)
+		}
+		for i := facts; i < len(batch.Facts); i++ {
+			w.rest += factWeight + len(batch.Facts[i].Text)
+		}
+		for i := objects; i < len(batch.Objects); i++ {
+			w.rest += factWeight + len(batch.Objects[i].Body)
 		}
 	}
-	r.count(batch.Records[firstRecord:], batch.Rejects[firstReject:], calendar.Used)
-	return frames
+	if count {
+		r.count(batch.Records[firstRecord:], batch.Rejects[firstReject:], calendar.Used)
+	}
+	return taken
 }
 
-func (w *worker) write(ctx context.Context) error {
-	if len(w.out.Batch.Records)+len(w.out.Batch.Rejects) == 0 {
-		return nil
-	}
-	err := w.sink.Write(ctx, w.out.Batch)
-	w.out.Batch.Reset()
-	w.weight = 0
+func (w *worker) writeRest(ctx context.Context) error {
+	err := w.sink.Write(ctx, &w.batch)
+	w.batch.Reset()
+	w.rest = 0
 	return err
 }

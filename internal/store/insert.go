@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -30,32 +31,39 @@ func newTable[R any](name string, columns ...column[R]) table[R] {
 }
 
 // insert makes one attempt to store the rows.
-func (t table[R]) insert(ctx context.Context, conn driver.Conn, rows []R) error {
+func (t table[R]) insert(ctx context.Context, conn driver.Conn, pieces iter.Seq[[]R]) error {
 	batch, err := conn.PrepareBatch(ctx, t.query)
 	if err != nil {
 		return err
 	}
 	defer batch.Close()
 	targets := batch.Columns()
-	for block := range slices.Chunk(rows, blockRows) {
-		for i, column := range t.columns {
-			if err := column.fill(targets[i], block); err != nil {
-				return fmt.Errorf("column %s: %w", column.name, err)
+	for rows := range pieces {
+		for block := range slices.Chunk(rows, blockRows) {
+			for i, column := range t.columns {
+				if err := column.fill(targets[i], block); err != nil {
+					return fmt.Errorf("column %s: %w", column.name, err)
+				}
 			}
-		}
-		if err := batch.Flush(); err != nil {
-			return err
+			if err := batch.Flush(); err != nil {
+				return err
+			}
 		}
 	}
 	return batch.Send()
 }
 
-// write stores the rows, retrying while that may help.
+// write stores the rows, if there are any.
 func (t table[R]) write(ctx context.Context, s *Store, rows []R) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := s.retry(ctx, func() error { return t.insert(ctx, s.conn, rows) }); err != nil {
+	return t.writePieces(ctx, s, slices.Values([][]R{rows}))
+}
+
+// writePieces stores rows with one statement, retrying while that may help.
+func (t table[R]) writePieces(ctx context.Context, s *Store, pieces iter.Seq[[]R]) error {
+	if err := s.retry(ctx, func() error { return t.insert(ctx, s.conn, pieces) }); err != nil {
 		return fmt.Errorf("write %s: %w", t.name, err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -20,6 +21,12 @@ func (s *Store) Write(ctx context.Context, batch *schema.Batch) error {
 		return err
 	}
 	return rejectTable.write(ctx, s, batch.Rejects)
+}
+
+// WriteRecords is Write for records that are made as it takes them. To retry, it
+// goes over the blocks again.
+func (s *Store) WriteRecords(ctx context.Context, blocks iter.Seq[[]schema.Record]) error {
+	return recordTable.writePieces(ctx, s, blocks)
 }
 
 func (s *Store) writeDerived(ctx context.Context, batch *schema.Batch) error {
