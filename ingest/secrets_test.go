@@ -93,6 +93,10 @@ see postgres://user:%@db/x
 DB_PASSWORD:  % too
 %AAAAB3NzaC1yc2EAAAADAQABAAABgQC7
 value: it is %
++      value: it is %
+-    %
+pod.yaml-18-      value: it is %
+{"data":["it is %"]}
 %,ValueFrom:nil,},EnvVar{Name:B,Value:%,ValueFrom:nil,},},
 {"name":"A","value":"%"}
 ["%"]`, "%", marker), "\n"))

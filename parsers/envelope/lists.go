@@ -36,7 +36,7 @@ func list(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
 	itemKind, isKubernetes := strings.CutSuffix(jsonval.Peek(v, "kind"), "List")
 	for _, path := range listPaths {
 		items := v.Get(path...)
-		if !jsonval.Is(items, fastjson.TypeArray) || klog.IsJSON(v) {
+		if !jsonval.Is(items, fastjson.TypeArray) || klog.IsJSON(v) || holdsValues(items) {
 			continue
 		}
 		noteAll(v, &ctx)
@@ -51,6 +51,12 @@ func list(v *fastjson.Value, ctx emit.Context, yield func(Entry)) bool {
 		return true
 	}
 	return isKubernetes && v.Exists("items")
+}
+
+// holdsValues tells a list of plain values, which may be secrets, from one of records.
+func holdsValues(list *fastjson.Value) bool {
+	first := list.Get("0")
+	return jsonval.Is(first, fastjson.TypeString) && !holdsRecord(jsonval.Peek(first))
 }
 
 // array reads a bare array: Fluent Bit's [time, record], a row of CloudWatch

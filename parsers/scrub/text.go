@@ -19,6 +19,9 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 func Output(line string) (string, bool) {
 	text := strings.TrimSpace(line)
 	indented := !strings.HasPrefix(line, text)
+	if mark, rest, _ := strings.Cut(text, "  "); rest != "" && isMargin(mark) {
+		text, indented = strings.TrimSpace(rest), true
+	}
 	key, value, keyed := strings.Cut(text, ": ")
 	keyed = keyed && !strings.ContainsAny(strings.TrimPrefix(key, "- "), " \t")
 	switch {
@@ -43,6 +46,11 @@ func Prose(line string) (string, bool) {
 		return key + ": " + Withheld, ok
 	}
 	return assignment().ReplaceAllString(text, "${1}"+Withheld), ok
+}
+
+// isMargin accepts what diff or grep -A puts before a line: "+" or "pod.yaml-18-".
+func isMargin(mark string) bool {
+	return len(mark) == 1 && strings.Contains("+!<>", mark) || isOneWord(mark) && strings.HasSuffix(mark, "-")
 }
 
 func isJSONLike(text string) bool {
