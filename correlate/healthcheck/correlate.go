@@ -37,6 +37,10 @@ func Correlate(in Input) correlate.Findings {
 		return cmp.Or(strings.Compare(a.Subject, b.Subject), strings.Compare(a.Key, b.Key))
 	})
 	findings := correlate.Findings{Incidents: incidents}
+	for _, left := range in.Mistyped {
+		findings.Assumptions = append(findings.Assumptions, fmt.Sprintf("%s %s (%s) was left out of the health checks: %s has the wrong type, "+
+			"as a quoted number or an unrendered template does.", left.Ref.Kind, left.Ref.Key(), left.Evidence.Origin, left.Object))
+	}
 	if len(backends) > 0 {
 		findings.Checked = []string{fmt.Sprintf("The health check of %s, derived as GKE does.", correlate.Count(len(backends), "Ingress backend"))}
 	}

@@ -98,6 +98,15 @@ func TestManifests(t *testing.T) {
 	}
 }
 
+func TestAMistypedFieldIsNoZero(t *testing.T) {
+	templated := strings.Replace(deployment, "containerPort: 8080", "containerPort: {{ .Values.port }}", 1)
+	report := storetest.Report(t, storetest.Load(t, storetest.File(t, "manifests.yaml", ingress+negService+templated)))
+	if got := outline(report.Incidents); !strings.HasPrefix(got, "info default suspected") ||
+		!strings.Contains(fmt.Sprint(report.Coverage.Assumptions), "ports.containerPort has the wrong type") {
+		t.Errorf("got %s, assuming %q", got, report.Coverage.Assumptions)
+	}
+}
+
 func TestAManualEditOfTheRealCheck(t *testing.T) {
 	check := schema.Check{Type: "HTTP", PortSpecification: "USE_SERVING_PORT", RequestPath: "/ready", CheckIntervalSec: 10, TimeoutSec: 1, HealthyThreshold: 1, UnhealthyThreshold: 2}
 	created := auditEntry("10:00:00", "insert", checkName("default"), ingressGCE, check)

@@ -20,6 +20,9 @@ type Input struct {
 	Pods      []Cited[kube.Pod]
 	// Workloads stand in for their Pods when a Service selects none of Pods.
 	Workloads []Cited[kube.Workload]
+	// Mistyped are the objects that were left out, each with the field whose value
+	// has the wrong type. Read as zero, it would give a wrong cause.
+	Mistyped []Cited[string]
 	// Edits are in order of time.
 	Edits []schema.HealthCheckEdit
 	// Errors are facts of the kind schema.FactIngressError, in order of time.

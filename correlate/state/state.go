@@ -5,6 +5,7 @@ package state
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sort"
 	"time"
@@ -32,6 +33,8 @@ type Version[T any] struct {
 	Deleted bool
 	// Sighting is the write or snapshot that made this version.
 	Sighting schema.Object
+	// Mistyped is the path of the first field whose value has the wrong type, or "".
+	Mistyped string
 }
 
 // Evidence cites the version's record.
@@ -95,7 +98,9 @@ func replay[T any](sightings []sighting) Life[T] {
 		version := Version[T]{Time: seen.at, Sighting: seen.Object}
 		current.apply(seen, &version.Object)
 		// A field of the wrong type stays zero, and the rest is still read.
-		_ = json.Unmarshal(current.body, &version.Object)
+		if mistake, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(current.body, &version.Object)); ok {
+			version.Mistyped = mistake.Field
+		}
 		version.Whole, version.Deleted = current.whole, current.deleted
 		life.Versions = append(life.Versions, version)
 	}

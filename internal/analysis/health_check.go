@@ -74,9 +74,9 @@ func loadHealthChecks(ctx context.Context, reader *queries.Reader, window querie
 	if err := group.Wait(); err != nil {
 		return in, err
 	}
-	in.Ingresses = standing[kube.Ingress](objects, "Ingress")
-	in.Services = standing[kube.Service](objects, "Service")
-	in.Configs = standing[kube.BackendConfig](objects, "BackendConfig")
+	in.Ingresses = standing[kube.Ingress](&in, objects, "Ingress")
+	in.Services = standing[kube.Service](&in, objects, "Service")
+	in.Configs = standing[kube.BackendConfig](&in, objects, "BackendConfig")
 	if len(in.Services) == 0 {
 		return in, nil
 	}
@@ -86,13 +86,14 @@ func loadHealthChecks(ctx context.Context, reader *queries.Reader, window querie
 		namespaces = append(namespaces, service.Ref.Namespace)
 	}
 	objects, err := reader.StandingObjects(ctx, history, append(templateKinds, "Pod"), slices.Compact(namespaces))
-	in.Pods, in.Workloads = standing[kube.Pod](objects, "Pod"), standing[kube.Workload](objects, templateKinds...)
+	in.Pods, in.Workloads = standing[kube.Pod](&in, objects, "Pod"), standing[kube.Workload](&in, objects, templateKinds...)
 	return in, err
 }
 
 // standing gives the last state of the objects of some kinds that still exist. A
-// manifest without a namespace is in the default one.
-func standing[T any](objects []schema.Object, kinds ...string) []healthcheck.Cited[T] {
+// manifest without a namespace is in the default one. One with a mistyped field goes
+// into the input's own list.
+func standing[T any](in *healthcheck.Input, objects []schema.Object, kinds ...string) []healthcheck.Cited[T] {
 	// kubectl's text leaves out ports and probes, which would pass for having none.
 	objects = slices.DeleteFunc(objectsOfKinds(objects, kinds...), schema.Object.Partial)
 	for i := range objects {
@@ -100,7 +101,11 @@ func standing[T any](objects []schema.Object, kinds ...string) []healthcheck.Cit
 	}
 	var cited []healthcheck.Cited[T]
 	for _, life := range state.Build[T](objects) {
-		if last := life.Last(); last.Whole && !last.Deleted {
+		switch last := life.Last(); {
+		case !last.Whole || last.Deleted:
+		case last.Mistyped != "":
+			in.Mistyped = append(in.Mistyped, healthcheck.Cited[string]{Ref: life.Ref, Object: last.Mistyped, Evidence: last.Evidence()})
+		default:
 			cited = append(cited, healthcheck.Cited[T]{Ref: life.Ref, Object: last.Object, Evidence: last.Evidence()})
 		}
 	}
