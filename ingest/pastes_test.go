@@ -88,6 +88,7 @@ var framings = []struct{ name, text, want string }{
 	{"broken YAML", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: \"a\n", "1:rejected"},
 	{"prose with colons", "error: one\nerror: two\n", "1:text 2:text"},
 	{"CSV", "Export\n\n@timestamp,@message\n2026-05-05 10:00:00.000,\"a\nb\"\n,\n2026-05-05 10:00:01.000,c\n", "1:text 4:log 7:log"},
+	{"CSV with a spreadsheet's dates", "@timestamp,@message\n05/06/2026 10:00,a\n05/05/2026 10:00," + klogLine("b"), "3:log 2:rejected"},
 	{"semicolons", "@TIMESTAMP;@Message\n2026-05-05 10:00:00.000;a, b\n", "2:log"},
 	{"tabs", "@timestamp\t@message\n2026-05-05 10:00:00.000\t\"a\" b=\"c\"\n", "2:log"},
 	{"a line without its header", "Scale-down: removing empty node n1\nso it goes\n", "1:log 2:text"},

@@ -30,6 +30,7 @@ var textLayers = []textLayer{
 	bracketedPrefix,
 	fenced,
 	leadingColumn,
+	csvRow,
 	awsText,
 	viewerTime,
 	syslog,

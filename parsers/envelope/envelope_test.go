@@ -85,6 +85,7 @@ var forms = []struct{ name, text, context string }{
 	{"Grafana's CSV", `{"Time":"2025-03-14 11:00:00","Line":$quoted,"tsNs":"1741946400500000000"}`, dated + "|||"},
 	{"Kibana's CSV", `{"@timestamp":"Mar 14, 2025 @ 11:00:00.500","message":$quoted,"kubernetes.pod.name":"ca-1"}`, dated + "||ca-1|"},
 	{"Markdown table", "| 2025-03-14 10:00:00.500 | $line |", dated + "|||"},
+	{"a row of CSV", `$at,stream,"` + strings.ReplaceAll(line, `"`, `""`) + `"`, dated + "|||"},
 	{"inline code", "`$line`", undated + "|||"},
 	{"k9s", "│ descheduler $line     │", undated + "|||descheduler"},
 	{"aws logs text", "EVENTS\t3884\t1741946409000\tkube-scheduler-0a\t$line\t1741946400500", dated + "|||kube-scheduler"},

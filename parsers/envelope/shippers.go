@@ -28,6 +28,9 @@ func IsLineKey(name string) bool {
 	return slices.ContainsFunc(lineKeys, func(key string) bool { return strings.EqualFold(key, name) })
 }
 
+// IsTimeKey reports whether a column may hold a line's time.
+func IsTimeKey(name string) bool { return slices.Contains(timeKeys, name) }
+
 // shipperKeys are what a shipper leaves beside the fields of a line that it has merged.
 var shipperKeys = []string{"kubernetes", "docker", "stream", "_p", "logtag", "@timestamp", "date"}
 

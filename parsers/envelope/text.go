@@ -2,7 +2,9 @@ package envelope
 
 import (
 	"cmp"
+	"encoding/csv"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -117,6 +119,24 @@ func leadingColumn(line string, _ *emit.Context) (string, bool) {
 	first, inner := line[:end], line[end+1:]
 	_, _, dated := stamp.Cut(inner)
 	return inner, dated && (first == "DEFAULT" || klog.ParseLevel(first) != "" || !stamp.Parse(first).IsZero())
+}
+
+// csvRow reads a row that was copied out of an export without its header: a time,
+// and cells of which the longest is the line.
+func csvRow(line string, ctx *emit.Context) (string, bool) {
+	const longestTime = len(`"2006-01-02T15:04:05.999999999+07:00",`)
+	end := strings.IndexByte(line[:min(len(line), longestTime)], ',')
+	// Some loggers put a comma before the milliseconds.
+	if end < 0 || strings.IndexAny(line[end+1:], "0123456789") == 0 || stamp.Parse(strings.Trim(line[:end], `"`)).IsZero() {
+		return "", false
+	}
+	cells, err := csv.NewReader(strings.NewReader(line)).Read()
+	if err != nil || len(cells) < 2 {
+		return "", false
+	}
+	inner := slices.MaxFunc(cells[1:], func(a, b string) int { return len(a) - len(b) })
+	noteTime(timeAround(cells[0], inner), ctx)
+	return inner, true
 }
 
 // awsText reads "EVENTS<TAB>…<TAB>message<TAB>timestamp" of aws logs --output text.

@@ -8,10 +8,13 @@ import (
 
 	"backwake/parsers/envelope"
 	"backwake/parsers/jsonval"
+	"backwake/parsers/stamp"
 )
 
 // headerLines is how far into an input a table's header may be.
 const headerLines = 50
+
+const unreadableTime = "the row's time is not in ISO 8601, as happens when a spreadsheet saves an export; give the export as it was downloaded"
 
 // documentColumns are the columns, in lower case, that mark a table of documents.
 var documentColumns = []string{
@@ -22,10 +25,12 @@ var documentColumns = []string{
 // table reads the rows of CSV, or of its tab and semicolon forms.
 type table struct {
 	columns []string
-	row     strings.Reader
-	buffer  *bufio.Reader
-	reader  *csv.Reader
-	json    jsonval.Writer
+	// times are the columns that may hold a row's time.
+	times  []int
+	row    strings.Reader
+	buffer *bufio.Reader
+	reader *csv.Reader
+	json   jsonval.Writer
 }
 
 // newTable returns the table that a line is the header of, or nil.
@@ -39,8 +44,10 @@ func newTable(header string) *table {
 		t.reader = csv.NewReader(t.buffer)
 		t.reader.Comma, t.reader.FieldsPerRecord, t.reader.ReuseRecord = separator, -1, true
 		t.reader.TrimLeadingSpace = separator != '\t'
-		for _, column := range t.split(header) {
-			t.columns = append(t.columns, columnName(column))
+		for i, column := range t.split(header) {
+			if t.columns = append(t.columns, columnName(column)); envelope.IsTimeKey(t.columns[i]) {
+				t.times = append(t.times, i)
+			}
 		}
 		if slices.ContainsFunc(t.columns, isRecordColumn) && !slices.ContainsFunc(t.columns, isSentence) {
 			return t
@@ -86,6 +93,19 @@ func (t *table) object(cells []string) string {
 	return jsonval.Alias(t.json.Bytes)
 }
 
+// hasLostTime reports whether a row's only time is in a spelling that is not read,
+// as it is once a spreadsheet has saved it: 05/06/2026 may be in May or in June.
+func (t *table) hasLostTime(cells []string) bool {
+	lost := false
+	for _, i := range t.times {
+		if !stamp.Parse(cells[i]).IsZero() {
+			return false
+		}
+		lost = lost || cells[i] != ""
+	}
+	return lost && !slices.ContainsFunc(cells, func(cell string) bool { return startsRecord(cell) || strings.HasPrefix(cell, `{"`) })
+}
+
 // row frames the row that starts at the first line, if one does.
 func (f *Framer) row(first line) bool {
 	end := first.next
@@ -100,7 +120,11 @@ func (f *Framer) row(first line) bool {
 	if len(cells) < width || strings.Join(cells[width:], "") != "" {
 		return false
 	}
-	if !slices.Equal(cells, f.table.columns) && slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+	switch {
+	case slices.Equal(cells, f.table.columns) || !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }):
+	case f.table.hasLostTime(cells):
+		f.emit(Reject, unreadableTime)
+	default:
 		f.emit(JSON, f.table.object(cells))
 	}
 	f.advance(end)

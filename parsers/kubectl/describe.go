@@ -160,6 +160,13 @@ func (d *description) finish(yield func(Document)) {
 			d.writePod(w)
 		case "CronJob":
 			writeCronJobRow(w, []string{d.fields["Schedule"], d.fields["Time Zone"], d.fields["Suspend"]})
+		case "Service":
+			w.Object("spec", func() {
+				w.String("type", d.fields["Type"])
+				w.String("externalTrafficPolicy", d.fields["External Traffic Policy"])
+			})
+		case "Node":
+			w.Object("spec", func() { w.String("providerID", d.fields["ProviderID"]) })
 		case "PriorityClass":
 			writeNumber(w, "value", d.fields["Value"])
 		case "ConfigMap":

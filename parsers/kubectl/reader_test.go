@@ -203,6 +203,14 @@ func TestLoneConditions(t *testing.T) {
 			`{"type":"AbleToScale","status":"True","reason":"A","message":"b"},{"type":"ScalingLimited","status":"True","reason":"C","message":"d"}]}}`, "? Why?")
 }
 
+func TestDescribedSettings(t *testing.T) {
+	const named = `","partial":true,"metadata":{"name":"a"},`
+	check(t, "Name: a\nType: LoadBalancer\nSession Affinity: None\nExternal Traffic Policy: Local",
+		`{"kind":"Service`+named+`"spec":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}`)
+	check(t, "Name: a\nRoles: <none>\nProviderID: aws:///z/i-1", `{"kind":"Node`+named+`"spec":{"providerID":"aws:///z/i-1"}}`)
+	check(t, "Name: a\nValue: -1\nGlobalDefault: false", `{"kind":"PriorityClass`+named+`"value":-1}`)
+}
+
 func TestDescribedEvent(t *testing.T) {
 	check(t, "Name: e\nNamespace: shop\nAPI Version: v1\nCount: 2\nInvolved Object:\n  Kind: Pod\n  Name: a\n  Namespace: shop\nKind: Event\n"+
 		"Last Timestamp: 2025-03-14T10:00:00Z\nMessage: m\nReason: R\nSource:\n  Component: kubelet\nEvents: <none>", "Pod shop/a|R|kubelet|m|x2||10:00:00+1s")
