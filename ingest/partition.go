@@ -34,6 +34,7 @@ type PartitionReader struct {
 	parser   *parsers.Parser
 	out      emit.Output
 	calendar clock.Calendar
+	votes    votes
 }
 
 // NewPartitionReader returns a reader that adds an input's rows to a batch; they
@@ -95,6 +96,26 @@ func (r *PartitionReader) unpack(ctx context.Context, value []byte) (text []byte
 func startsAsText(text []byte) bool {
 	first, size := utf8.DecodeRune(text)
 	return size == 0 || first != utf8.RuneError && (first >= ' ' || unicode.IsSpace(first))
+}
+
+// Attribute gives the batch's log lines that show no source the one that most of
+// their emitter's lines have shown so far, as in a file. Call it once for each
+// filling. No key holds a source, so a row that comes again may differ in it.
+func (r *PartitionReader) Attribute() {
+	rows := r.out.Batch
+	for i := range rows.Records {
+		r.votes.add(&rows.Records[i])
+	}
+	for i := range rows.Records {
+		if record := &rows.Records[i]; record.Source == schema.SourceLog && record.Format == schema.FormatLog {
+			record.Source = cmp.Or(r.votes.leaders[record.Emitter], record.Source)
+		}
+	}
+	for i := range rows.Facts {
+		if fact := &rows.Facts[i]; fact.Source == schema.SourceLog {
+			fact.Source = cmp.Or(r.votes.leaders[fact.Emitter], fact.Source)
+		}
+	}
 }
 
 // Assumptions states the guesses that the messages so far have relied on.

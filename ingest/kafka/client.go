@@ -23,7 +23,9 @@ type client struct {
 }
 
 func newClient(options Options) *client {
-	transport := &kafkago.Transport{ClientID: clientID, TLS: options.TLS, SASL: options.SASL, MetadataTTL: 3 * time.Second}
+	transport := &kafkago.Transport{
+		ClientID: clientID, TLS: options.TLS, SASL: options.SASL, MetadataTTL: 3 * time.Second, MetadataTopics: options.Topics,
+	}
 	return &client{kafkago.Client{Addr: kafkago.TCP(options.Brokers...), Timeout: requestTimeout, Transport: transport}, transport}
 }
 
@@ -47,6 +49,28 @@ func (c *client) oldest(ctx context.Context, of Partition) (int64, error) {
 		return offsets.FirstOffset, offsets.Error
 	}
 	return 0, fmt.Errorf("no offsets were listed for %s", of)
+}
+
+// ends returns, for those partitions that answer, the offset up to which every
+// transaction has ended.
+func (c *client) ends(ctx context.Context, partitions []Partition) map[Partition]int64 {
+	request := &kafkago.ListOffsetsRequest{IsolationLevel: kafkago.ReadCommitted, Topics: map[string][]kafkago.OffsetRequest{}}
+	for _, partition := range partitions {
+		request.Topics[partition.Topic] = append(request.Topics[partition.Topic], kafkago.LastOffsetOf(partition.Number))
+	}
+	response, err := c.ListOffsets(ctx, request)
+	if err != nil {
+		return nil
+	}
+	ends := map[Partition]int64{}
+	for name, listed := range response.Topics {
+		for _, one := range listed {
+			if one.Error == nil {
+				ends[Partition{name, one.Partition}] = one.LastOffset
+			}
+		}
+	}
+	return ends
 }
 
 // committed returns where the group is to go on reading each partition. It

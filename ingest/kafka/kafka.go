@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -27,6 +28,7 @@ const (
 	// flushTimeout bounds the last writes before partitions are given up, and is
 	// well inside the 30 s that the group, and Kubernetes, wait for them.
 	flushTimeout = 8 * time.Second
+	leaveTimeout = 5 * time.Second
 	// recreateTimeout is how long a topic that vanishes has to come back.
 	recreateTimeout = time.Minute
 )
@@ -60,7 +62,7 @@ type Progress struct {
 	Messages, Bytes int
 	// Lost counts the messages that were deleted before they were read.
 	Lost int64
-	// Behind is set if messages had piled up at the broker.
+	// Behind is set while any partition has messages piled up at the broker.
 	Behind bool
 }
 
@@ -107,7 +109,7 @@ func Consume(ctx context.Context, sink ingest.Sink, options Options) error {
 	c := &consumer{Options: options, sink: sink, client: newClient(options)}
 	defer c.client.close()
 	topics, err := c.client.describe(ctx, c.Topics)
-	if _, missing := errors.AsType[missingTopic](err); err != nil && !missing {
+	if err != nil && !isMissing(err) {
 		err = fmt.Errorf("cannot use Kafka at %s (%w); check --brokers, and the TLS and SASL flags", strings.Join(c.Brokers, ", "), err)
 	}
 	for err == nil {
@@ -125,7 +127,7 @@ func (c *consumer) awaitTopics(ctx context.Context) (topics map[string]topic, er
 	deadline := time.Now().Add(recreateTimeout)
 	err = c.retry(ctx, Broker, func() (err error) {
 		topics, err = c.client.describe(ctx, c.Topics)
-		if _, missing := errors.AsType[missingTopic](err); missing && time.Now().After(deadline) {
+		if isMissing(err) && time.Now().After(deadline) {
 			return permanent(err)
 		}
 		return err
@@ -134,11 +136,10 @@ func (c *consumer) awaitTopics(ctx context.Context) (topics map[string]topic, er
 }
 
 // join is a member of the group for as long as the topics stay as they are.
-// kafka-go would create a missing topic in joining, so it must not outlive one.
 func (c *consumer) join(ctx context.Context, topics map[string]topic) error {
 	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID: c.Group, Brokers: c.Brokers, Topics: c.Topics,
-		Dialer: &kafkago.Dialer{ClientID: clientID, Timeout: requestTimeout, TLS: c.TLS, SASLMechanism: c.SASL},
+		Dialer: &kafkago.Dialer{ClientID: clientID, Timeout: requestTimeout, TLS: c.TLS, SASLMechanism: c.SASL, DialFunc: c.dialGroup},
 		// Range would give the first partition of every topic to one member.
 		GroupBalancers:    []kafkago.GroupBalancer{spreadBalancer{}},
 		HeartbeatInterval: heartbeat, SessionTimeout: sessionTimeout, JoinGroupBackoff: heartbeat,
@@ -146,10 +147,15 @@ func (c *consumer) join(ctx context.Context, topics map[string]topic) error {
 	if err != nil {
 		return err
 	}
-	defer group.Close()
+	defer leave(group)
 	for {
 		var generation *kafkago.Generation
-		err := c.retry(ctx, Broker, func() (err error) { generation, err = group.Next(ctx); return err })
+		err := c.retry(ctx, Broker, func() (err error) {
+			if generation, err = group.Next(ctx); isMissing(err) {
+				return permanent(errTopicsChanged)
+			}
+			return err
+		})
 		if err == nil {
 			err = c.serve(ctx, generation, topics)
 		}
@@ -157,6 +163,29 @@ func (c *consumer) join(ctx context.Context, topics map[string]topic) error {
 			return err
 		}
 	}
+}
+
+// leave does not wait for long, since kafka-go cannot interrupt a request. The
+// broker then drops the member at the end of its session.
+func leave(group *kafkago.ConsumerGroup) {
+	left := make(chan struct{})
+	go func() {
+		defer close(left)
+		group.Close()
+	}()
+	select {
+	case <-left:
+	case <-time.After(leaveTimeout):
+	}
+}
+
+// dialGroup connects only while the topics exist. kafka-go dials before each join,
+// in which it would ask the broker to create one that has been deleted.
+func (c *consumer) dialGroup(ctx context.Context, network, address string) (net.Conn, error) {
+	if _, err := c.client.describe(ctx, c.Topics); err != nil {
+		return nil, err
+	}
+	return new(net.Dialer).DialContext(ctx, network, address)
 }
 
 // serve reads a generation's partitions, and holds the next one back until what

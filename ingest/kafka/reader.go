@@ -58,7 +58,9 @@ type reader struct {
 	// next is the offset to fetch, and handed the last piece's resume.
 	next, handed int64
 	// goal is the partition's end when it was first fetched.
-	goal        int64
+	goal int64
+	// seenEnd is its end when it was last fetched.
+	seenEnd     int64
 	lastMessage time.Time
 
 	end, stored atomic.Int64
@@ -70,6 +72,7 @@ func (s *session) newReader(partition Partition, among int, pieces chan<- *piece
 		input: schema.InputID(xxh3.HashString(fmt.Sprint(s.topics[partition.Topic].id, " ", partition))),
 		size:  min(max(readBytes/among, minPieceBytes), maxPieceBytes),
 	}
+	r.stored.Store(unknown)
 	r.parser = ingest.NewPartitionReader(r.input, partition.Topic, s.Reading, &r.rows)
 	return r
 }
@@ -85,6 +88,7 @@ func (r *reader) run(ctx context.Context) error {
 			r.goal = got.End
 			r.stored.Store(r.next)
 		}
+		r.seenEnd = got.End
 		r.end.Store(got.End)
 		r.reportLag()
 		r.take(ctx, got)
@@ -98,7 +102,11 @@ func (r *reader) run(ctx context.Context) error {
 	}
 }
 
-func (r *reader) reportLag() { r.Observer.Lag(r.partition, max(0, r.end.Load()-r.stored.Load())) }
+func (r *reader) reportLag() {
+	if stored := r.stored.Load(); stored != unknown {
+		r.Observer.Lag(r.partition, max(0, r.end.Load()-stored))
+	}
+}
 
 func (r *reader) fetch(ctx context.Context) (got fetched, err error) {
 	doubt := false
@@ -202,7 +210,8 @@ func (r *reader) handOver() {
 	if next.resume == r.handed && len(r.rows.Records)+len(r.rows.Rejects) == 0 {
 		return
 	}
-	next.from, next.assumptions, next.behind = r, r.parser.Assumptions(), r.next < r.end.Load()
+	next.from, next.assumptions, next.behind = r, r.parser.Assumptions(), r.next < r.seenEnd
+	r.parser.Attribute()
 	next.rows = spareRows.Get().(*schema.Batch)
 	*next.rows, r.rows = r.rows, *next.rows
 	r.filling, r.handed = piece{}, next.resume

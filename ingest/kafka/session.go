@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// topicCheckInterval is how often the topics are looked up while nothing fails.
-const topicCheckInterval = 2 * time.Second
+// checkInterval is how often the topics are looked up while nothing fails.
+const checkInterval = 2 * time.Second
 
 // session reads the partitions that one generation of the group gives this
 // member. Each has a reader, whose pieces the writer stores and then commits.
@@ -46,7 +47,7 @@ func (s *session) run(ctx context.Context) error {
 			stopReading(readErr)
 		}
 	}()
-	writeErr := s.write(writing, pieces)
+	writeErr := s.write(writing, partitions, pieces)
 	if writeErr != nil {
 		stopReading(writeErr)
 	}
@@ -85,20 +86,36 @@ func (s *session) read(ctx context.Context, partitions []Partition, pieces chan<
 	if err != nil {
 		return err
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	readers := map[Partition]*reader{}
 	for _, partition := range partitions {
 		reader := s.newReader(partition, len(partitions), pieces)
 		if offset, ok := offsets[partition]; ok {
 			reader.next = offset
 		}
-		group.Go(func() error { return reader.run(groupCtx) })
+		readers[partition] = reader
+		group.Go(func() error { return reader.run(ctx) })
 	}
-	if err := group.Wait(); err != nil || s.UntilCaughtUp {
-		return err
+	if !s.UntilCaughtUp {
+		group.Go(func() error { return s.followEnds(ctx, readers) })
 	}
-	// This member has no partition, and stands by.
-	<-ctx.Done()
-	return context.Cause(ctx)
+	return group.Wait()
+}
+
+// followEnds keeps the lag true while the sink holds the readers up. It lasts as
+// long as the context, so a member with no partition stands by.
+func (s *session) followEnds(ctx context.Context, readers map[Partition]*reader) error {
+	for ticks := time.Tick(checkInterval); ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		for partition, end := range s.client.ends(ctx, slices.Collect(maps.Keys(readers))) {
+			readers[partition].end.Store(end)
+			readers[partition].reportLag()
+		}
+	}
 }
 
 // checkTopics fails for good if a topic has gone, been replaced or grown. Unless
@@ -106,7 +123,7 @@ func (s *session) read(ctx context.Context, partitions []Partition, pieces chan<
 func (s *session) checkTopics(ctx context.Context, doubt bool) error {
 	asked := time.Now()
 	if !doubt {
-		asked = asked.Add(-topicCheckInterval)
+		asked = asked.Add(-checkInterval)
 	}
 	s.checking.Lock()
 	defer s.checking.Unlock()
@@ -115,7 +132,7 @@ func (s *session) checkTopics(ctx context.Context, doubt bool) error {
 	}
 	began := time.Now()
 	topics, err := s.client.describe(ctx, s.Topics)
-	if _, missing := errors.AsType[missingTopic](err); missing || err == nil && !maps.Equal(topics, s.topics) {
+	if isMissing(err) || err == nil && !maps.Equal(topics, s.topics) {
 		return permanent(errTopicsChanged)
 	}
 	if err == nil {

@@ -30,6 +30,11 @@ func (m missingTopic) Error() string {
 	return fmt.Sprintf("Kafka has no topic %q; check --topics, or create the topic first", string(m))
 }
 
+func isMissing(err error) bool {
+	_, missing := errors.AsType[missingTopic](err)
+	return missing
+}
+
 // describe looks the topics up, without creating any.
 func (c *client) describe(ctx context.Context, names []string) (map[string]topic, error) {
 	versions, err := c.ApiVersions(ctx, &kafkago.ApiVersionsRequest{})

@@ -2,6 +2,8 @@ package kafka
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +18,9 @@ const (
 	batchRecords = 100_000
 	linger       = 400 * time.Millisecond
 )
+
+// answerTimeout is far longer than a write takes on a loaded server.
+const answerTimeout = 2 * time.Minute
 
 // write is the pieces that are stored together.
 type write struct {
@@ -32,7 +37,7 @@ func (w *write) add(next *piece) {
 	w.Rows.Facts = append(w.Rows.Facts, next.rows.Facts...)
 	w.Rows.Objects = append(w.Rows.Objects, next.rows.Objects...)
 	w.Rows.Rejects = append(w.Rows.Rejects, next.rows.Rejects...)
-	w.Messages, w.Bytes, w.Lost, w.Behind = w.Messages+next.messages, w.Bytes+next.bytes, w.Lost+next.lost, w.Behind || next.behind
+	w.Messages, w.Bytes, w.Lost = w.Messages+next.messages, w.Bytes+next.bytes, w.Lost+next.lost
 	next.tallies.Add(next.rows.Records)
 	next.rows.Reset()
 	spareRows.Put(next.rows)
@@ -41,7 +46,7 @@ func (w *write) add(next *piece) {
 
 // write stores the pieces until there are no more. Two writes may be under way
 // at once, but they are committed in order, so that no offset passes a gap.
-func (s *session) write(ctx context.Context, pieces <-chan *piece) error {
+func (s *session) write(ctx context.Context, partitions []Partition, pieces <-chan *piece) error {
 	group, ctx := errgroup.WithContext(ctx)
 	started := make(chan *write, 1)
 	group.Go(func() error {
@@ -61,7 +66,12 @@ func (s *session) write(ctx context.Context, pieces <-chan *piece) error {
 	})
 	group.Go(func() error {
 		inputs := inputs{session: s, known: map[*reader]*input{}}
+		caughtUp := map[Partition]bool{}
 		for next := range started {
+			for _, piece := range next.pieces {
+				caughtUp[piece.from.partition] = !piece.behind
+			}
+			next.Behind = slices.ContainsFunc(partitions, func(p Partition) bool { return !caughtUp[p] })
 			if err := s.finish(ctx, next, &inputs); err != nil {
 				return err
 			}
@@ -95,13 +105,29 @@ func gather(ctx context.Context, pieces <-chan *piece) *write {
 	return next
 }
 
-// store leaves retries to the sink, which knows the failures that may pass.
+// store leaves failures to the sink, which knows those that may pass.
 func (s *session) store(ctx context.Context, next *write) error {
-	err := s.sink.Write(ctx, next.Rows)
+	err := s.untilAnswered(ctx, func(ctx context.Context) error { return s.sink.Write(ctx, next.Rows) })
 	if err == nil {
 		close(next.done)
 	}
 	return err
+}
+
+// untilAnswered repeats a call to the sink that hangs, as one does whose answer a
+// proxy has swallowed.
+func (c *consumer) untilAnswered(ctx context.Context, call func(context.Context) error) error {
+	for {
+		attempt, cancel := context.WithCancel(ctx)
+		// A deadline would also become a limit on the server.
+		timer := time.AfterFunc(answerTimeout, cancel)
+		err := call(attempt)
+		inTime := timer.Stop()
+		if cancel(); err == nil || inTime || ctx.Err() != nil {
+			return err
+		}
+		c.Observer.Notice(fmt.Sprintf("%s has not taken a write in %s; trying again.", Store, answerTimeout))
+	}
 }
 
 // finish waits for a write, makes its rows visible, and commits its offsets.
@@ -112,7 +138,8 @@ func (s *session) finish(ctx context.Context, next *write, inputs *inputs) error
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := s.retry(ctx, Store, func() error { return inputs.commit(ctx, next.pieces) }); err != nil {
+	commit := func(ctx context.Context) error { return inputs.commit(ctx, next.pieces) }
+	if err := s.retry(ctx, Store, func() error { return s.untilAnswered(ctx, commit) }); err != nil {
 		return err
 	}
 	s.Observer.Stored(next.Progress)
