@@ -51,13 +51,12 @@ func stateOf(incident schema.Incident) string {
 	return state
 }
 
-// correlate brings the incidents of an area up to date.
-func (w *Watcher) correlate(ctx context.Context, changed area) error {
-	kinds := w.kindsFor(changed)
+// correlate brings a window's incidents of some kinds up to date.
+func (w *Watcher) correlate(ctx context.Context, window queries.Window, kinds []schema.IncidentKind) error {
 	if len(kinds) == 0 {
 		return nil
 	}
-	incidents, err := w.analyze(ctx, changed.Window, kinds)
+	incidents, err := w.analyze(ctx, window, kinds)
 	if err != nil {
 		return err
 	}
@@ -71,13 +70,13 @@ func (w *Watcher) correlate(ctx context.Context, changed area) error {
 			news = append(news, incident)
 		}
 	}
-	if news, err = w.complete(ctx, changed.Window, news, found); err != nil {
+	if news, err = w.complete(ctx, window, news, found); err != nil {
 		return err
 	}
 	if err := w.store.SaveIncidents(ctx, news); err != nil {
 		return err
 	}
-	if err := w.withdraw(ctx, changed.Window, kinds, found); err != nil {
+	if err := w.withdraw(ctx, window, kinds, found); err != nil {
 		return err
 	}
 	maps.Copy(w.recent, found)
@@ -89,7 +88,7 @@ func (w *Watcher) correlate(ctx context.Context, changed area) error {
 
 // kindsFor gives the kinds that the changes can bring about, and those of the
 // area's incidents, for which any fact may be evidence.
-func (w *Watcher) kindsFor(changed area) []schema.IncidentKind {
+func (w *Watcher) kindsFor(changed area, all bool) []schema.IncidentKind {
 	touched := map[schema.IncidentKind]bool{}
 	for kind := range changed.kinds {
 		for _, woken := range analysis.Woken(kind) {
@@ -100,7 +99,7 @@ func (w *Watcher) kindsFor(changed area) []schema.IncidentKind {
 		touched[known.Kind] = touched[known.Kind] || ofCluster(changed.Window, known.Cluster)
 	}
 	return slices.DeleteFunc(analysis.Kinds(), func(kind schema.IncidentKind) bool {
-		return !touched[kind] || len(w.Analysis.Kinds) > 0 && !slices.Contains(w.Analysis.Kinds, kind)
+		return !all && !touched[kind] || len(w.Analysis.Kinds) > 0 && !slices.Contains(w.Analysis.Kinds, kind)
 	})
 }
 

@@ -23,8 +23,10 @@ const (
 
 // Destination is somewhere that problems are told.
 type Destination interface {
-	// Name stays the same across restarts, and holds no secret.
+	// Name says what kind of destination it is.
 	Name() string
+	// Key tells it from the others of its kind across restarts, and holds no secret.
+	Key() string
 	Send(context.Context, schema.Incident) error
 }
 
@@ -65,7 +67,7 @@ func (c *courier) post(incidents []schema.Incident) {
 		if incident.Severity != schema.SeverityProblem {
 			continue
 		}
-		next := &letter{incident: incident, alert: store.Alert{Incident: incident.ID, State: stateOf(incident), Destination: c.Name(), Sender: c.sender}}
+		next := &letter{incident: incident, alert: store.Alert{Incident: incident.ID, State: stateOf(incident), Destination: c.Key(), Sender: c.sender}}
 		if at := slices.IndexFunc(c.waiting, func(old *letter) bool { return old.incident.ID == incident.ID }); at < 0 {
 			c.waiting = append(c.waiting, next)
 		} else if c.waiting[at].alert != next.alert {

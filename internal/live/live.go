@@ -23,6 +23,9 @@ const (
 	// backlogMemory is how long after a write the backlog is taken to go on.
 	backlogMemory = 2 * time.Second
 	failurePause  = 2 * time.Second
+	// reviewInterval is how often the changes are shown to every kind of incident.
+	// Any fact may be the evidence that one lacked, even one that another consumer found.
+	reviewInterval = 30 * time.Second
 	// resumeSpan is how much that was stored before a crash may not have been told.
 	resumeSpan = 15 * time.Minute
 )
@@ -53,6 +56,9 @@ type Watcher struct {
 	couriers []*courier
 	// recent is what the last passes found, by id.
 	recent map[string]finding
+	// unreviewed is what only the kinds that it concerns most have seen.
+	unreviewed changes
+	reviewedAt time.Time
 
 	mutex    sync.Mutex
 	changes  changes
@@ -62,7 +68,7 @@ type Watcher struct {
 // New returns a watcher that starts with what was last stored, in case the
 // consumer before it stopped between storing and telling.
 func New(ctx context.Context, opened *store.Store, options Options) (*Watcher, error) {
-	w := &Watcher{Options: options, store: opened, recent: map[string]finding{}, changes: changes{}, behindAt: time.Now()}
+	w := &Watcher{Options: options, store: opened, recent: map[string]finding{}, unreviewed: changes{}, changes: changes{}, behindAt: time.Now()}
 	for _, destination := range options.Destinations {
 		w.couriers = append(w.couriers, newCourier(destination, opened, options.Observer))
 	}
@@ -96,7 +102,7 @@ func (w *Watcher) Run(ctx context.Context) {
 			continue
 		}
 		began := time.Now()
-		if err := w.pass(ctx); err != nil && ctx.Err() == nil {
+		if err := w.pass(ctx, time.Since(w.reviewedAt) > reviewInterval); err != nil && ctx.Err() == nil {
 			w.Observer.Notice(fmt.Sprintf("Correlation failed; trying again: %v", err))
 			pause = failurePause
 		}
@@ -107,7 +113,7 @@ func (w *Watcher) Run(ctx context.Context) {
 
 // Finish correlates what is left and tells of it. Run must not be running.
 func (w *Watcher) Finish(ctx context.Context) error {
-	if err := w.pass(ctx); err != nil {
+	if err := w.pass(ctx, true); err != nil {
 		return err
 	}
 	var err error
@@ -124,22 +130,28 @@ func (w *Watcher) behind() bool {
 }
 
 // pass correlates the changes so far, and keeps them for the next if it fails.
-func (w *Watcher) pass(ctx context.Context) error {
+func (w *Watcher) pass(ctx context.Context, review bool) error {
 	w.mutex.Lock()
 	taken := w.changes
 	w.changes = changes{}
 	w.mutex.Unlock()
+	if maps.Copy(w.unreviewed, taken); review {
+		taken = w.unreviewed
+	}
 	if len(taken) == 0 {
 		return nil
 	}
 	began := time.Now()
 	for _, area := range taken.areas(w.Lookback) {
-		if err := w.correlate(ctx, area); err != nil {
+		if err := w.correlate(ctx, area.Window, w.kindsFor(area, review)); err != nil {
 			w.mutex.Lock()
 			defer w.mutex.Unlock()
 			maps.Copy(w.changes, taken)
 			return err
 		}
+	}
+	if review {
+		w.unreviewed, w.reviewedAt = changes{}, time.Now()
 	}
 	w.Observer.Correlated(w.prune(), time.Since(began))
 	return nil

@@ -22,6 +22,9 @@ type Output struct {
 // Name implements Destination.
 func (Output) Name() string { return "output" }
 
+// Key implements Destination. The consumers of a store count as one output.
+func (o Output) Key() string { return o.Name() }
+
 // Send implements Destination.
 func (o Output) Send(_ context.Context, incident schema.Incident) error {
 	alone := schema.Report{Incidents: []schema.Incident{incident}}

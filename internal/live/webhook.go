@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,6 +43,9 @@ type webhookBody struct {
 
 // Name implements Destination.
 func (Webhook) Name() string { return "webhook" }
+
+// Key implements Destination. A URL that is put right gets what the wrong one refused.
+func (w Webhook) Key() string { return fmt.Sprintf("%s %.8x", w.Name(), sha256.Sum256([]byte(w.URL))) }
 
 // Send implements Destination. It tries again until the context ends.
 func (w Webhook) Send(ctx context.Context, i schema.Incident) error {

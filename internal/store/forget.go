@@ -56,9 +56,9 @@ func (s *Store) Expire(ctx context.Context, storedBefore time.Time) error {
 		return err
 	}
 	// The records go last, so that a run which is cut short is repeated.
-	for _, table := range []string{incidentTable.name, factTable.name, objectTable.name, rejectTable.name, recordTable.name} {
+	for _, table := range []string{alertTable.name, incidentTable.name, factTable.name, objectTable.name, rejectTable.name, recordTable.name} {
 		condition := old
-		if table == incidentTable.name {
+		if table == alertTable.name || table == incidentTable.name {
 			condition = "saved_at < toDateTime({before:Int64})"
 		}
 		if err := s.deleteWhere(ctx, table, condition, before); err != nil {
