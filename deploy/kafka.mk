@@ -23,4 +23,4 @@ kafka-down:
 
 # Run the Kafka suite on a broker of its own. ARGS may add flags, such as -faults 50.
 test-kafka: kafka-jars
-	KAFKA_JARS='$(KAFKA_JARS)' go test -count=1 -timeout 30m ./internal/service $(ARGS)
+	KAFKA_JARS='$(KAFKA_JARS)' go test -count=1 -timeout 30m -parallel 4 ./internal/service $(ARGS)
