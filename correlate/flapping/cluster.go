@@ -74,11 +74,7 @@ func (c *cluster) investigate(g *group) *investigation {
 		g.rises = nil
 	}
 	for i, r := range g.rises {
-		if stuck := c.stuckPods(g.rises[max(0, i-1)], r); i > 0 && len(stuck) > 0 {
-			r.trace = c.traceStuck(stuck, g.rises[i-1])
-		} else {
-			r.trace = c.Trace(r.ScaleUp, c.sharesPods(r))
-		}
+		r.trace = c.follow(r, g.rises[:i])
 		for _, node := range r.added {
 			node.use = c.useOf(node, r)
 		}

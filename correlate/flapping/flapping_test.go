@@ -266,6 +266,13 @@ func TestCausesInTheAutoscalersOwnRecords(t *testing.T) {
 		}},
 		{"a bare pod's name may be a new pod's", unknown, unused("shop/notebook")},
 		{"a node's own workload is pending as it is consolidated", "workers 4 consolidation karpenter likely", consolidated(-5, same)},
+		{"one pod outlasts every consolidation", "workers 4 stuck-pending shop/web proven", func(s *stage) {
+			s.remove(-5, "workers", schema.RemovalConsolidation)
+			logged(s, web+"-sdqq6")
+		}},
+		{"a Job that had long been running", "workers 4 consolidation karpenter likely", consolidated(-5, func(s *stage) string {
+			return fmt.Sprint("batch/report-", s.now.Unix()/60-20)
+		})},
 		{"a while after", "workers 4 consolidation karpenter suspected", consolidated(-90, same)},
 		{"another workload is", "workers 4 consolidation karpenter suspected", consolidated(-5, another)},
 	})
@@ -313,6 +320,29 @@ func TestGKEIsOfferedNoFlags(t *testing.T) {
 	}).incidents()[0]
 	if fixes := fmt.Sprint(incident.Fixes); incident.Title != "Nodes flap in gke-c-pool-grp" || strings.Contains(fixes, "--scale-down") {
 		t.Errorf("got %q with the fixes %s", incident.Title, fixes)
+	}
+}
+
+func TestAnUnnamedDeschedulersOwnCronJobIsNotCleared(t *testing.T) {
+	incident := loop(func(s *stage) {
+		s.fact(-1, schema.Fact{
+			Kind: schema.FactJobCreated, Object: schema.ParseRef("Job", fmt.Sprint("ops/tidy-", s.now.Unix()/60)), Related: schema.ParseRef("CronJob", "ops/tidy"),
+		})
+		descheduledThroughPlaceholders(s)
+	}).incidents()[0]
+	if slices.ContainsFunc(incident.RuledOut, func(rival schema.RuledOut) bool { return rival.Type == "cronjob" }) {
+		t.Errorf("ruled out %v", incident.RuledOut)
+	}
+}
+
+func TestALostCycleDoesNotStretchThePeriod(t *testing.T) {
+	incident := loop(func(s *stage) {
+		if s.cycle != 1 {
+			s.flap(nil)
+		}
+	}).incidents()[0]
+	if period := *incident.Details.(flapping.Details).PeriodSeconds; period != 1913 {
+		t.Errorf("the period is %vs", period)
 	}
 }
 

@@ -72,7 +72,7 @@ func (in *investigation) explanation() string {
 	case BriefPending:
 		return fmt.Sprintf("new pods of %s wait a few seconds for a volume. The autoscaler takes that for a lack of room.", roots)
 	case StuckPending:
-		return fmt.Sprintf("the same pods of %s stay pending. Each node that is added for them goes unused, and is removed as empty.", roots)
+		return fmt.Sprintf("the same pods of %s stay pending. Each node that is added for them goes unused, and is removed.", roots)
 	case origin.Buffer:
 		return fmt.Sprintf("the number of placeholders in %s keeps changing, and nodes follow it.", v.Name)
 	case origin.CronJob:

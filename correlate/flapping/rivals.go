@@ -3,6 +3,7 @@ package flapping
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"backwake/correlate"
@@ -111,10 +112,15 @@ func (in *investigation) clearBystanders(implicated map[origin.Cause]bool) []sch
 	}
 	groups := correlate.GroupBy(active, func(cause origin.Cause) origin.Cause { return cause })
 	slices.SortStableFunc(groups, func(a, b []origin.Cause) int { return len(b) - len(a) })
+	// A guilty descheduler whose workload is not known may be any of the CronJobs.
+	disguised := in.verdict.Type == origin.Descheduler && !strings.Contains(in.verdict.Name, "/")
 	var cleared []schema.RuledOut
 	for _, alike := range groups {
 		cause := alike[0]
-		if !implicated[cause] && !in.IsDescheduler(cause.Name) && len(alike)*2 >= len(in.verdict.explained) && len(cleared) < namedBystanders {
+		if in.IsDescheduler(cause.Name) || disguised && cause.Type == origin.CronJob {
+			continue
+		}
+		if !implicated[cause] && len(alike)*2 >= len(in.verdict.explained) && len(cleared) < namedBystanders {
 			why := fmt.Sprintf("It made pods just before %s, but not the pods that needed a node.", correlate.Count(len(alike), "scale-up"))
 			cleared = append(cleared, schema.RuledOut{Type: cause.Type, Name: cause.Name, Why: why})
 		}

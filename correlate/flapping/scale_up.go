@@ -70,18 +70,36 @@ func waitedForVolume(binding origin.Binding) bool {
 	return strings.Contains(strings.ToLower(binding.Stalled.Reason), "persistentvolumeclaim")
 }
 
+// follow tells the story of a scale-up's pods, unless their birth is not why they needed this node.
+func (c *cluster) follow(r *rise, earlier []*rise) origin.Trace {
+	if stuck := c.stuckPods(r, earlier); len(stuck) > 0 {
+		return c.traceStuck(stuck, earlier[len(earlier)-1])
+	}
+	trace := c.Trace(r.ScaleUp, c.sharesPods(r))
+	// Karpenter also launches for the pods that still run on a node that it is taking.
+	if prompt := promptCause(r); prompt.Known() && trace.Cause.Known() && trace.Cause != prompt && r.Time.Sub(*trace.Links[0].Time) > time.Minute {
+		return origin.Trace{Triggers: trace.Triggers, Root: c.workloadOf(trace.Triggers[0])}
+	}
+	return trace
+}
+
 // stuckPods gives a scale-up's pods if they had all asked for the last node too,
-// which then went unused. Whatever made them, they are now its cause.
-func (c *cluster) stuckPods(before, r *rise) []schema.Ref {
+// which then went unused.
+func (c *cluster) stuckPods(r *rise, earlier []*rise) []schema.Ref {
 	// Karpenter names only so many, which may all be pods that no node would suit.
 	const fullList = 5
-	if len(r.after) == 0 || !r.emptied() || len(r.Pods) >= fullList {
+	// A pod can outlast the start of one drain, but not of two.
+	asked := 2
+	if r.emptied() {
+		asked = 1
+	}
+	if len(r.after) == 0 || len(earlier) < asked || len(r.Pods) >= fullList {
 		return nil
 	}
 	var pods []schema.Ref
 	for _, name := range r.Pods {
 		pod := schema.ParseRef("Pod", name)
-		if !slices.Contains(before.Pods, name) || !origin.HasOwnName(pod) {
+		if !origin.HasOwnName(pod) || count(earlier[len(earlier)-asked:], func(before *rise) bool { return slices.Contains(before.Pods, name) }) < asked {
 			return nil
 		}
 		pods = append(pods, pod)

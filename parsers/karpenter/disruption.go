@@ -97,6 +97,10 @@ func commandFacts(command string, mode schema.RemovalMode) []schema.Fact {
 		return nil
 	}
 	candidates, _, _ = strings.Cut(candidates, " and replacing with ")
+	// Before 1.0 consolidation takes the empty nodes too.
+	if mode == schema.RemovalConsolidation && strings.Contains(candidates, " (0 pods) ") {
+		mode = schema.RemovalEmpty
+	}
 	telling := schema.Telling{Stage: schema.StageDecided, Replaced: replaced}
 	var facts []schema.Fact
 	for word := range strings.FieldsSeq(candidates) {

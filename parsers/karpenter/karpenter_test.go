@@ -35,6 +35,7 @@ func TestLinesThatOnlyLookLikeOthers(t *testing.T) {
 		`deprovisioning via "consolidation", determining candidates, pod "shop/web-0" not found`:    "",
 		`"initiating delete from interruption message" messageKind="instance_stopped" Node="a"`:     `node-removal node=a actor=karpenter detail={"stage":"decided"}`,
 		`"initiating delete from interruption message" messageKind="SpotInterruptionKind" node="a"`: `node-removal node=a actor=karpenter reason=interruption detail={"stage":"decided"}`,
+		"disrupting via consolidation delete, terminating 1 nodes (0 pods) a/t3.large/spot":         `node-removal node=a actor=karpenter reason=empty detail={"stage":"decided"}`,
 		"launching machine, creating instance, with fleet error(s), VcpuLimitExceeded":              "scale-up-result actor=karpenter reason=creating instance, with fleet error(s), VcpuLimitExceeded outcome=failed",
 	})
 }
