@@ -39,6 +39,8 @@ var sessionSettings = clickhouse.Settings{
 	// These take a third of the time to plan a large view, and gain nothing there.
 	"optimize_and_compare_chain":          0,
 	"optimize_extract_common_expressions": 0,
+	// The views join small sets, for which a parallel join costs more than it saves.
+	"join_algorithm": "hash",
 }
 
 // serverSettings are what a server needs besides, if it is one of several.
