@@ -17,8 +17,9 @@ type FactFilter struct {
 	// Namespaces and Names are those of the fact's Object.
 	Namespaces, Names []string
 	// NamePrefixes finds the pods of an owner.
-	NamePrefixes []string
-	Nodes        []string
+	NamePrefixes   []string
+	Nodes, Reasons []string
+	Outcomes       []schema.Outcome
 	// Around holds the times wanted. A little more may be returned.
 	Around []schema.Span
 }
@@ -29,6 +30,8 @@ func (r *Reader) Facts(ctx context.Context, window Window, filter FactFilter) ([
 	where.among("namespace", filter.Namespaces)
 	where.among("name", filter.Names)
 	where.among("node", filter.Nodes)
+	where.among("reason", filter.Reasons)
+	where.among("outcome", texts(filter.Outcomes))
 	where.namedLike(filter.NamePrefixes)
 	window = where.around(window, filter.Around)
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))

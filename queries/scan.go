@@ -15,12 +15,15 @@ type scanner[T any] struct {
 	rows    driver.Rows
 	columns []string
 	cells   []any
+	// fields has the index of each column's field, or nil.
+	fields [][]int
 }
 
 func newScanner[T any](rows driver.Rows) scanner[T] {
 	s := scanner[T]{rows: rows, columns: rows.Columns()}
 	for _, column := range rows.ColumnTypes() {
 		s.cells = append(s.cells, reflect.New(column.ScanType()).Interface())
+		s.fields = append(s.fields, taggedFields(reflect.TypeFor[T]())[column.Name()])
 	}
 	return s
 }
@@ -30,10 +33,9 @@ func (s scanner[T]) scan() (row T, err error) {
 		return row, err
 	}
 	target := reflect.ValueOf(&row).Elem()
-	fields := taggedFields(target.Type())
 	for i, column := range s.columns {
 		cell := reflect.ValueOf(s.cells[i]).Elem()
-		if index, ok := fields[column]; ok {
+		if index := s.fields[i]; index != nil {
 			if err := assign(target.FieldByIndex(index), cell); err != nil {
 				return row, fmt.Errorf("column %s: %w", column, err)
 			}
@@ -50,6 +52,8 @@ func assign(field, value reflect.Value) error {
 		value = value.Elem()
 	}
 	switch {
+	case field.Kind() == reflect.String && value.Kind() == reflect.String:
+		field.SetString(value.String())
 	case !value.IsValid(), value.Type() == timeType && value.Interface().(time.Time).Equal(Epoch):
 	case field.Kind() == reflect.Pointer:
 		field.Set(reflect.New(field.Type().Elem()))
