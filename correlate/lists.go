@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -41,6 +42,29 @@ func GroupBy[T any, K comparable](all []T, key func(T) K) [][]T {
 		groups[at] = append(groups[at], item)
 	}
 	return groups
+}
+
+// ByFrequency gives each value but the zero one once, the most frequent first. It is never nil.
+func ByFrequency[T comparable](all []T) []T {
+	var zero T
+	groups := GroupBy(all, func(item T) T { return item })
+	slices.SortStableFunc(groups, func(a, b []T) int { return len(b) - len(a) })
+	ranked := make([]T, 0, len(groups))
+	for _, alike := range groups {
+		if alike[0] != zero {
+			ranked = append(ranked, alike[0])
+		}
+	}
+	return ranked
+}
+
+// Median gives the middle of some durations, or zero if there are none. Of two
+// it takes the shorter, since a lost record can only make a time longer.
+func Median(durations []time.Duration) time.Duration {
+	if len(durations) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(durations))[(len(durations)-1)/2]
 }
 
 // Earlier gives the earlier of two times.

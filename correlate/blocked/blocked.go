@@ -41,10 +41,20 @@ func Correlate(history History) correlate.Findings {
 		findings.Incidents = append(findings.Incidents, incident(alike, history.Flags))
 	}
 	if len(holds) == 0 && len(history.Blockers) > 0 {
-		findings.Checked = []string{fmt.Sprintf("Blocked scale-downs: no named pod keeps an otherwise removable node; the view removal_blockers has %s.",
-			correlate.Count(len(history.Blockers), "other reason"))}
+		findings.Checked = []string{fmt.Sprintf("Blocked scale-downs: no record names a pod that keeps an otherwise removable node. The view removal_blockers has the other reasons: %s.",
+			correlate.List(tally(history.Blockers)))}
 	}
 	return findings
+}
+
+// tally gives "minimum size (2 nodes)" for each reason.
+func tally(blockers []schema.RemovalBlocker) []string {
+	var told []string
+	for _, alike := range correlate.GroupBy(blockers, func(b schema.RemovalBlocker) schema.Blocker { return b.Reason }) {
+		nodes := correlate.GroupBy(alike, func(b schema.RemovalBlocker) string { return b.Node })
+		told = append(told, fmt.Sprintf("%s (%s)", alike[0].Reason, correlate.Count(len(nodes), "node")))
+	}
+	return told
 }
 
 // hold is one pod keeping one node.

@@ -80,3 +80,13 @@ func TestTheChainRunsFromTheResetTimerToTheRemoval(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestReasonsThatNameNoPodAreCounted(t *testing.T) {
+	budget := func(node string) schema.RemovalBlocker {
+		return schema.RemovalBlocker{Node: node, Reason: schema.BlockerBudget}
+	}
+	findings := blocked.Correlate(blocked.History{Blockers: []schema.RemovalBlocker{budget("a"), budget("b"), budget("a")}})
+	if len(findings.Incidents) > 0 || !strings.HasSuffix(findings.Checked[0], "disruption budget (2 nodes).") {
+		t.Errorf("got %+v", findings)
+	}
+}

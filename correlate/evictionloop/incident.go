@@ -40,7 +40,7 @@ type Run struct {
 func (d Details) Tables() []schema.Table {
 	table := schema.Table{Columns: []string{"run", "evicted", "from"}}
 	for _, run := range d.Runs {
-		table.Rows = append(table.Rows, []string{correlate.Clock(run.Time), strconv.Itoa(len(run.Pods)), correlate.List(run.Nodes)})
+		table.Rows = append(table.Rows, []string{correlate.Clock(run.Time), strconv.Itoa(len(run.Pods)), cmp.Or(correlate.List(run.Nodes), "not logged")})
 	}
 	return []schema.Table{table}
 }
@@ -84,10 +84,10 @@ func (l loop) details(rounds []round, quietRuns int) Details {
 		for _, e := range r.evictions {
 			run.Pods, run.Nodes, strategies = append(run.Pods, e.Pod), append(run.Nodes, e.Node), append(strategies, e.Strategy)
 		}
-		run.Nodes = mostFrequent(run.Nodes)
+		run.Nodes = correlate.ByFrequency(run.Nodes)
 		details.Runs, details.Evictions = append(details.Runs, run), details.Evictions+len(run.Pods)
 	}
-	details.Strategies = mostFrequent(strategies)
+	details.Strategies = correlate.ByFrequency(strategies)
 	return details
 }
 
@@ -96,21 +96,7 @@ func period(streak []round) time.Duration {
 	for i := range gaps {
 		gaps[i] = streak[i+1].Time.Sub(streak[i].Time)
 	}
-	slices.Sort(gaps)
-	return gaps[len(gaps)/2].Round(time.Second)
-}
-
-// mostFrequent gives the names that are not empty, each once.
-func mostFrequent(names []string) []string {
-	alike := correlate.GroupBy(names, func(name string) string { return name })
-	slices.SortStableFunc(alike, func(a, b []string) int { return cmp.Compare(len(b), len(a)) })
-	ranked := []string{}
-	for _, same := range alike {
-		if same[0] != "" {
-			ranked = append(ranked, same[0])
-		}
-	}
-	return ranked
+	return correlate.Median(gaps).Round(time.Second)
 }
 
 func notes(details Details) []string {
@@ -119,7 +105,7 @@ func notes(details Details) []string {
 	for _, run := range details.Runs {
 		nodes = append(nodes, run.Nodes...)
 	}
-	if distinct := mostFrequent(nodes); len(distinct) > 0 && 2*len(distinct) <= len(nodes) {
+	if distinct := correlate.ByFrequency(nodes); len(distinct) > 0 && 2*len(distinct) <= len(nodes) {
 		notes = append(notes, "The evictions keep coming from "+correlate.List(distinct)+".")
 	}
 	if len(details.Strategies) > 1 {

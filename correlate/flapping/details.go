@@ -108,7 +108,7 @@ func (in *investigation) period() time.Duration {
 			intervals = append(intervals, in.rises[i].Time.Sub(in.rises[i-1].Time))
 		}
 	}
-	return median(intervals).Round(cmp.Or(in.rhythm.period(), time.Second))
+	return correlate.Median(intervals).Round(cmp.Or(in.rhythm.period(), time.Second))
 }
 
 // cron is the culprit's own schedule if it has one, or else the one that the scale-ups show.

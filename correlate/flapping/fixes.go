@@ -80,7 +80,7 @@ func (in *investigation) tunable() schema.Source {
 func (in *investigation) waitOut() []schema.Fix {
 	const step, longest = 30 * time.Second, 5 * time.Minute
 	waits := in.waits()
-	if len(waits) == 0 || median(waits) > longest || in.tunable() != schema.SourceAutoscaler {
+	if len(waits) == 0 || correlate.Median(waits) > longest || in.tunable() != schema.SourceAutoscaler {
 		return nil
 	}
 	delay := roundUp(min(slices.Max(waits), longest)*3/2, step)
@@ -88,7 +88,7 @@ func (in *investigation) waitOut() []schema.Fix {
 	for _, r := range in.told() {
 		triggers = append(triggers, each(r.trace.Triggers, in.workloadOf)...)
 	}
-	pending := byFrequency(triggers)[0]
+	pending := correlate.ByFrequency(triggers)[0]
 	change := in.flags.Set(flagNewPodDelay, correlate.Duration(delay))
 	if annotate, ok := correlate.Annotate(pending, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", correlate.Duration(delay)); ok {
 		change = annotate + "\n# or, for every pod, and before cluster-autoscaler 1.26: " + change
@@ -102,7 +102,7 @@ func (in *investigation) waitOut() []schema.Fix {
 // keepNode keeps an idle node until it is wanted again.
 func (in *investigation) keepNode() []schema.Fix {
 	const step = 5 * time.Minute
-	idle := median(slices.Concat(each(in.cycles, (*rise).gap), each(in.replacements, replacement.lived)))
+	idle := correlate.Median(slices.Concat(each(in.cycles, (*rise).gap), each(in.replacements, replacement.lived)))
 	switch in.tunable() {
 	case schema.SourceKarpenter:
 		after := correlate.Duration(roundUp(max(idle, in.period())+step, step))
@@ -150,7 +150,7 @@ func (in *investigation) spareFromDescheduler(root schema.Ref) []schema.Fix {
 	for _, r := range in.verdict.explained {
 		strategies = append(strategies, each(r.trace.Evictions, func(e schema.Eviction) string { return e.Strategy })...)
 	}
-	strategy := first(byFrequency(strategies))
+	strategy := first(correlate.ByFrequency(strategies))
 	if strategy == "" || root.Namespace == "" {
 		return []schema.Fix{{
 			What:   "Stop the descheduler from evicting pods that fit on no other node. In its policy:",

@@ -164,7 +164,7 @@ func (in *investigation) roots() []string {
 }
 
 func (in *investigation) rootWorkloads() []schema.Ref {
-	return byFrequency(each(in.told(), func(r *rise) schema.Ref { return r.trace.Root }))
+	return correlate.ByFrequency(each(in.told(), func(r *rise) schema.Ref { return r.trace.Root }))
 }
 
 // victims are the workloads whose pods were preempted.
@@ -173,13 +173,16 @@ func (in *investigation) victims() []string {
 	for _, r := range in.told() {
 		victims = append(victims, each(r.trace.Preempted, schema.Ref.Key)...)
 	}
-	return byFrequency(victims)
+	return correlate.ByFrequency(victims)
 }
 
-// times gives "once" or "4 times".
+// times gives "once", "twice" or "4 times".
 func times(n int) string {
-	if n == 1 {
+	switch n {
+	case 1:
 		return "once"
+	case 2:
+		return "twice"
 	}
 	return correlate.Count(n, "time")
 }

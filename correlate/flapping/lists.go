@@ -1,18 +1,6 @@
 package flapping
 
-import (
-	"slices"
-
-	"backwake/correlate"
-)
-
-// byFrequency gives each value but the zero one once, the most frequent first.
-func byFrequency[T comparable](all []T) []T {
-	var zero T
-	groups := correlate.GroupBy(slices.DeleteFunc(all, func(item T) bool { return item == zero }), func(item T) T { return item })
-	slices.SortStableFunc(groups, func(a, b []T) int { return len(b) - len(a) })
-	return each(groups, func(alike []T) T { return alike[0] })
-}
+import "slices"
 
 func each[T, U any](all []T, convert func(T) U) []U {
 	converted := make([]U, len(all))

@@ -88,10 +88,10 @@ func (in *investigation) mechanismNote() string {
 	if len(waits) == 0 {
 		return in.lifetimeNote()
 	}
-	note := fmt.Sprintf("The need passes quickly: the pending pods found room on the old nodes after %s", correlate.Duration(median(waits)))
+	note := fmt.Sprintf("The need passes quickly: the pending pods found room on the old nodes after %s", correlate.Duration(correlate.Median(waits)))
 	switch in.verdict.Type {
 	case origin.Descheduler, origin.Eviction:
-		note = fmt.Sprintf("Evicted pods hold their room until they have stopped, so the pending pods waited %s and then fitted on the old nodes", correlate.Duration(median(waits)))
+		note = fmt.Sprintf("Evicted pods hold their room until they have stopped, so the pending pods waited %s and then fitted on the old nodes", correlate.Duration(correlate.Median(waits)))
 	case origin.Rollout:
 		note += ", as the old pods stopped"
 	}
@@ -103,7 +103,7 @@ func (in *investigation) mechanismNote() string {
 			}
 		}
 	}
-	if boot := median(boots); boot > median(waits) {
+	if boot := correlate.Median(boots); boot > correlate.Median(waits) {
 		return fmt.Sprintf("%s. A new node took %s to be ready, so it came too late to be used.", note, correlate.Duration(boot))
 	}
 	return note + "."

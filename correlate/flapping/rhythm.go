@@ -135,15 +135,6 @@ func (r rhythm) ticks() string {
 	return "a tick of " + r.cron()
 }
 
-// median gives the middle of some durations, or zero if there are none. Of two
-// it takes the shorter, since a lost record can only make a time longer.
-func median(durations []time.Duration) time.Duration {
-	if len(durations) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(durations))[(len(durations)-1)/2]
-}
-
 // spread gives "18m", or "5s to 22s".
 func spread(durations ...time.Duration) string {
 	least, most := correlate.Duration(slices.Min(durations)), correlate.Duration(slices.Max(durations))

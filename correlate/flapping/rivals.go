@@ -63,7 +63,7 @@ func (in *investigation) deschedulerNearby() nearby {
 		near.cycles += min(1, len(near.workloads)-before)
 		near.watched += min(1, len(in.runsDuring(r.lead())))
 	}
-	near.workloads = byFrequency(near.workloads)
+	near.workloads = correlate.ByFrequency(near.workloads)
 	return near
 }
 
@@ -85,7 +85,7 @@ func (in *investigation) clearDescheduler() []schema.RuledOut {
 	if len(in.cycles) == 0 || len(runs)+len(evictions) == 0 {
 		return nil
 	}
-	workloads := byFrequency(each(evictions, in.evictedWorkload))
+	workloads := correlate.ByFrequency(each(evictions, in.evictedWorkload))
 	involved := slices.DeleteFunc(slices.Concat(in.roots(), in.victims()), func(name string) bool { return !slices.Contains(workloads, name) })
 	idle := len(evictions) == 0 && !slices.ContainsFunc(runs, func(run schema.DeschedulerRun) bool {
 		return !run.DryRun && (run.Evicted == nil || *run.Evicted > 0)

@@ -16,7 +16,9 @@ type History struct {
 	Results, Backoffs []schema.Fact
 	// Unregistered are the FactNodeRemoval facts of machines that never became nodes.
 	Unregistered []schema.Fact
-	Flags        correlate.Flags
+	// Statuses are FactGroupStatus facts.
+	Statuses []schema.Fact
+	Flags    correlate.Flags
 }
 
 // Correlate gives an incident for each group that failed to grow or was in backoff.
@@ -27,8 +29,22 @@ func Correlate(history History) correlate.Findings {
 	}
 	if len(findings.Incidents) == 0 {
 		findings.Checked = []string{"Failed scale-ups: no error, timeout or backoff is on record."}
+		findings.Checked = append(findings.Checked, awaited(history.Statuses)...)
 	}
 	return findings
+}
+
+// awaited tells of the groups whose last status shows fewer nodes than were asked for.
+func awaited(statuses []schema.Fact) []string {
+	var told []string
+	for _, ofGroup := range correlate.GroupBy(statuses, func(status schema.Fact) string { return status.Group }) {
+		last := ofGroup[len(ofGroup)-1]
+		if registered := schema.DetailOf[schema.GroupStatus](last).Registered; registered != nil && last.To != nil && *registered < *last.To {
+			told = append(told, fmt.Sprintf("Failed scale-ups: %s was still waiting at %s, with %d of %d nodes registered. That is a failure only after --%s.",
+				correlate.GroupLabel(last.Group), correlate.Clock(last.Time), *registered, *last.To, flagProvisionTime))
+		}
+	}
+	return told
 }
 
 // Details is the details of a scale-up-failed incident.

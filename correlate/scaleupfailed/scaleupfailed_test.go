@@ -114,3 +114,10 @@ func TestFixesUseTheLoggedFlagsAndQuoteNames(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestAGroupThatStillWaitsIsMentioned(t *testing.T) {
+	report := storetest.Report(t, storetest.Load(t, "../../queries/testdata/autoscaling/status-configmap-text.txt"))
+	if checked := strings.Join(report.Checked, " "); len(report.Incidents) > 0 || !strings.Contains(checked, "workers-asg was still waiting at Aug 4 14:43:40, with 6 of 7 nodes") {
+		t.Errorf("got %d incidents and the checks %q", len(report.Incidents), checked)
+	}
+}

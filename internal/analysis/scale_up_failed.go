@@ -13,14 +13,14 @@ import (
 func scaleUpFailedAnalyzer() analyzer {
 	return analyzer{
 		kind:  schema.ScaleUpFailed,
-		facts: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff},
+		facts: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff, schema.FactGroupStatus},
 		run:   findFailedScaleUps,
 	}
 }
 
 func findFailedScaleUps(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
 	facts, err := reader.Facts(ctx, s.Window, queries.FactFilter{
-		Kinds: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff, schema.FactNodeRemoval},
+		Kinds: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff, schema.FactNodeRemoval, schema.FactGroupStatus},
 	})
 	if err != nil {
 		return correlate.Findings{}, err
@@ -32,6 +32,8 @@ func findFailedScaleUps(ctx context.Context, reader *queries.Reader, s scope) (c
 			history.Results = append(history.Results, fact)
 		case fact.Kind == schema.FactScaleUpBackoff:
 			history.Backoffs = append(history.Backoffs, fact)
+		case fact.Kind == schema.FactGroupStatus:
+			history.Statuses = append(history.Statuses, fact)
 		case fact.Reason == string(schema.RemovalUnregistered):
 			history.Unregistered = append(history.Unregistered, fact)
 		}
