@@ -23,7 +23,7 @@ func (f *Framer) offerKubectl(first line, isRecord bool) bool {
 		text = strings.ReplaceAll(text, " | ", "   ")
 	}
 	f.inKubectl = true
-	if !f.Kubectl.Line(f.line, strings.Clone(text), f.emitKubectl) {
+	if !f.Kubectl.Line(f.line, text, f.emitKubectl) {
 		return false
 	}
 	if f.Kubectl.Describing() && strings.HasPrefix(text[indent:], "Message:") {

@@ -95,6 +95,7 @@ func (d *description) add(line string) {
 	if d.bytes += len(line) + 1; d.bytes > maxDescribedBytes {
 		return
 	}
+	line = strings.Clone(line)
 	if d.inData {
 		d.lines = append(d.lines, line[min(d.indent, indentOf(line)):])
 		return

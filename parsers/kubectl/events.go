@@ -59,7 +59,10 @@ func (r *Reader) twin(event kubeevent.Event, last moment) int {
 	if r.listed == nil || len(r.listed) == mostRemembered {
 		r.listed = map[uint64]int{}
 	}
-	said := xxh3.HashString(event.Object.Kind + " " + event.Object.Key() + " " + event.Reason + " " + event.Message)
+	var said uint64
+	for _, cell := range [...]string{event.Object.Kind, event.Object.Namespace, event.Object.Name, event.Reason, event.Message} {
+		said = xxh3.HashStringSeed(cell, said)
+	}
 	r.listed[said]++
 	return r.listed[said] - 1
 }

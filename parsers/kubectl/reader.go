@@ -40,7 +40,6 @@ type Reader struct {
 
 // Line offers the next line, with its indentation, and reports whether it was
 // kubectl's. Nothing else of such a line may be kept: it can hold an env value.
-// The reader may keep the string.
 func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 	line = strings.TrimRight(line, " \t\r\n")
 	if r.Describing() {
