@@ -22,7 +22,7 @@ const noSuchDay = "the line's day does not exist in the year taken for it; give 
 // text reads a line, taking off its envelopes until it finds a format it knows.
 func (p *Parser) text(line string, layer int) {
 	for ; layer <= maxLayers; layer++ {
-		text := trimMargin(line)
+		text := envelope.TrimBackticks(trimMargin(line))
 		if header, message, ok := klog.ParseHeader(text); ok {
 			for {
 				own, next := klog.CutJoined(message)

@@ -196,7 +196,7 @@ func (f *failure) attempt() string {
 func (s *story) tellFailure(incident *schema.Incident, f *failure) {
 	incident.Title = "Updates of " + s.label() + " fail"
 	incident.Summary = fmt.Sprintf("%s failed %s to %s. A failed call changes no member.", capital(nameOf(f.party)), times(f.count), f.attempt())
-	incident.Cause = causeOf(f.party, fmt.Sprintf("the call of %s failed with: %s", nameOf(f.party), f.err))
+	incident.Cause = causeOf(f.party, fmt.Sprintf("the call by %s failed with: %s", nameOf(f.party), f.err))
 }
 
 func (s *story) foundNoNodes() *schema.Fact {

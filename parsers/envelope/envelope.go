@@ -29,6 +29,7 @@ var textLayers = []textLayer{
 	timestamp,
 	bracketedPrefix,
 	fenced,
+	jsonString,
 	leadingColumn,
 	csvRow,
 	awsText,

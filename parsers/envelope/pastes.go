@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"encoding/json"
 	"strings"
 
 	"backwake/parsers/emit"
@@ -29,7 +30,26 @@ func fenced(line string, _ *emit.Context) (string, bool) {
 			return strings.TrimRight(dropBlank(text[len(fence):len(text)-len(fence)]), " \t"), true
 		}
 	}
-	return line, false
+	inner := TrimBackticks(line)
+	return inner, len(inner) < len(line)
+}
+
+// TrimBackticks removes the mark that opens Markdown's code on the first line of a
+// paste, or closes it on the last. A fence on a line of its own stays.
+func TrimBackticks(line string) string {
+	if line == "" || line[0] != '`' && line[len(line)-1] != '`' || strings.Count(line, "`")%2 == 0 || !strings.Contains(strings.TrimSpace(line), " ") {
+		return line
+	}
+	return strings.Trim(line, "`")
+}
+
+// jsonString reads a line that jq printed without --raw-output.
+func jsonString(line string, _ *emit.Context) (string, bool) {
+	var inner string
+	if !strings.HasPrefix(line, `"`) || json.Unmarshal([]byte(strings.TrimSuffix(line, ",")), &inner) != nil {
+		return "", false
+	}
+	return strings.TrimRight(inner, "\r\n"), len(inner) < len(line) && holdsRecord(inner)
 }
 
 // viewerPrefix reads whatever stands before a line of klog or zap, and the names that

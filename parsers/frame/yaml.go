@@ -12,7 +12,7 @@ import (
 var documentKeys = []string{
 	"apiVersion", "kind", "metadata", "items", "spec", "data", "stringData", "involvedObject", "regarding",
 	"auditID", "insertId", "logName", "protoPayload", "jsonPayload", "textPayload", "resourceLogs",
-	"autoscalerStatus", "eventSource", "operationName",
+	"autoscalerStatus", "eventSource", "operationName", "behavior", "maxReplicas",
 }
 
 // anchorAndAlias tells YAML's "&a … *a" from the same signs in Go's dumps.

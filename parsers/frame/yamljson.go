@@ -41,8 +41,12 @@ func YAMLToJSON(text string) (converted, reason string) {
 	return jsonval.Alias(c.json.Bytes), ""
 }
 
+// withoutElisions also drops a code fence that closes on the last line.
 func withoutElisions(text string) []byte {
 	kept := make([]byte, 0, len(text))
+	if unfenced, ok := strings.CutSuffix(strings.TrimRight(text, "\r\n"), "```"); ok {
+		text = unfenced
+	}
 	for line := range strings.Lines(text) {
 		if !isElision(line) {
 			kept = append(kept, line...)

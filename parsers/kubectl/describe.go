@@ -29,17 +29,22 @@ type description struct {
 }
 
 // startsDescription accepts a description from its first line or, as HPAs are
-// often pasted, from its target or a condition.
+// often pasted, from a later one. A paste may put any word in place of a name.
 func startsDescription(text string) bool {
-	if isHPACondition(text) {
-		return true
+	key, value, _ := strings.Cut(text, ":")
+	word, rest := cutWord(strings.TrimSpace(value))
+	switch key {
+	case "Name":
+		return word != "" && rest == ""
+	case "Reference":
+		kind, name, _ := strings.Cut(word, "/")
+		return isLetters(kind) && name != "" && rest == ""
+	case "Metrics":
+		return word == "(" && rest == "current / target )"
+	case "Min replicas":
+		return isNumber(word)
 	}
-	if name, ok := strings.CutPrefix(text, "Name:"); ok {
-		return name != "" && isName(strings.TrimSpace(name))
-	}
-	target, ok := strings.CutPrefix(text, "Reference:")
-	kind, name, _ := strings.Cut(strings.TrimSpace(target), "/")
-	return ok && isLetters(kind) && isName(name)
+	return isHPACondition(text)
 }
 
 func newDescription(number uint64, line string) *description {
@@ -57,7 +62,7 @@ func (d *description) take(line string, yield func(Document)) bool {
 	afterBlank := d.afterBlank
 	d.afterBlank = text == ""
 	switch {
-	case isHPACondition(text) && !afterBlank:
+	case isHPACondition(text):
 	case d.onlyConditions() && !strings.HasPrefix(text, "Events:"), len(d.lines) == 1 && text != "" && !strings.Contains(text, ":"):
 		return false
 	case outermost && strings.HasPrefix(text, "Events:"):
@@ -69,7 +74,7 @@ func (d *description) take(line string, yield func(Document)) bool {
 		return false
 	case outermost && text == "Data":
 		d.inData = true
-	case outermost && afterBlank && startsDescription(text):
+	case outermost && afterBlank && startsDescription(text) && d.isOther(text):
 		return false
 	case d.inData, text == "":
 	case outermost && (afterBlank && !continuesAfterBlank(text) || text == "---" || strings.HasPrefix(text, "apiVersion:") || parseObjectHeader(text) != nil):
@@ -79,6 +84,14 @@ func (d *description) take(line string, yield func(Document)) bool {
 	}
 	d.add(line)
 	return true
+}
+
+// isOther reports whether a line that may start a description cannot be part of this one.
+func (d *description) isOther(text string) bool {
+	key, _, _ := strings.Cut(text, ":")
+	_, seen := d.fields[key]
+	kind := d.ref().Kind
+	return seen || key == "Name" || kind != "" && kind != "HorizontalPodAutoscaler"
 }
 
 // onlyConditions reports whether the description began at an HPA's conditions.

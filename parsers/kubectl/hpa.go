@@ -89,7 +89,7 @@ func (d *description) writeHPA(w *jsonval.Writer) {
 }
 
 func writeHPASpec(w *jsonval.Writer, reference, least, most string, metrics []metric) {
-	kind, name, _ := strings.Cut(reference, "/")
+	kind, name, _ := strings.Cut(strings.TrimSuffix(reference, "/scale"), "/")
 	w.Object("scaleTargetRef", func() {
 		w.String("kind", kind)
 		w.String("name", name)

@@ -16,7 +16,7 @@ var (
 	//	Deployment/web   cpu: 46%/90%, 3/10 (avg)   2   24   2   12d
 	//	1/1   Running   2 (5m ago)   4h   10.0.0.7   node-1
 	//	*/30 * * * *   <none>   False   0   12m   4h
-	hpaCells     = compiled(`^([A-Z]\w+/\S+)\s+(.+?)\s+(\d+|<unset>)\s+(\d+)\s+(\d+)\s+\d\w+$`)
+	hpaCells     = compiled(`^([A-Z]\w+/\S+)\s+(.+?)\s+(\d+|<unset>)\s+(\d+)\s+(\d+)\s+(?:\d\w+|<\w+>)$`)
 	podCells     = compiled(`^(\d+)/(\d+)\s+([A-Z]\S+)\s+(\d+)(?: \(\w+ ago\))?\s+\d\w+(?:\s+(<none>|[\da-f.:]+)\s+(\S+))?(?:\s|$)`)
 	cronJobCells = compiled(`^(@every \S+|@\w+|[\d*]\S*(?: \S+){4})\s+(?:(\S+)\s+)?(True|False)\s+\d+\s`)
 	target       = compiled(`(?:([\w.-]+): ?)?([^\s/,]+) ?/ ?([^\s/,]+)( \(avg\))?`)
@@ -75,7 +75,7 @@ func (r *Reader) objectRow(text string) (string, bool) {
 // namedRow reads the cells after a name, which get all writes as "deployment.apps/web".
 func (r *Reader) namedRow(namespace, name, cells string) (string, bool) {
 	stated := ""
-	if resource, own, found := strings.Cut(name, "/"); found {
+	if resource, own, found := strings.Cut(name, "/"); found && !isCapitalised(resource) {
 		resource, _, _ = strings.Cut(resource, ".")
 		stated, name = object.KindOf(resource).Name, own
 	}

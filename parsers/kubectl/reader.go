@@ -125,7 +125,7 @@ func isCommand(text string) bool {
 			continue
 		}
 		mark, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(prompt, " "))
-		if prompt == "" || strings.ContainsRune("$#%>~❯", mark) {
+		if prompt == "" || strings.ContainsRune("$#%>~:❯", mark) {
 			return true
 		}
 	}
@@ -137,6 +137,9 @@ func namespaceFlag(command string) string {
 	command, _, _ = strings.Cut(command, "|")
 	words := strings.Fields(strings.ReplaceAll(command, "=", " "))
 	for i := 1; i < len(words); i++ {
+		if joined, ok := strings.CutPrefix(words[i], "-n"); ok && isName(joined) {
+			return strings.Clone(joined)
+		}
 		if (words[i-1] == "-n" || words[i-1] == "--namespace") && isName(words[i]) {
 			return strings.Clone(words[i])
 		}

@@ -203,6 +203,14 @@ func TestLoneConditions(t *testing.T) {
 			`{"type":"AbleToScale","status":"True","reason":"A","message":"b"},{"type":"ScalingLimited","status":"True","reason":"C","message":"d"}]}}`, "? Why?")
 }
 
+func TestDescriptionsAsPasted(t *testing.T) {
+	const hpa, spec = `{"kind":"HorizontalPodAutoscaler","partial":true,"metadata":{"name":"`, `"},"apiVersion":"autoscaling/v2","spec":{`
+	check(t, "Name: <app>\n\nReference: Deployment/<app>/scale\n\nMin replicas: 2",
+		hpa+"<app>"+spec+`"scaleTargetRef":{"kind":"Deployment","name":"<app>"},"minReplicas":2}}`)
+	check(t, "Min replicas: 2\nMax replicas: 5\n\nMin replicas: 3", hpa+spec+`"minReplicas":2,"maxReplicas":5}}`, hpa+spec+`"minReplicas":3}}`)
+	check(t, "Every 2.0s: kubectl get ev -nshop\n0s Normal R pod/a m", "? Every 2.0s: kubectl get ev -nshop", "Pod shop/a|R||m|x0||11:59:59+2s")
+}
+
 func TestDescribedSettings(t *testing.T) {
 	const named = `","partial":true,"metadata":{"name":"a"},`
 	check(t, "Name: a\nType: LoadBalancer\nSession Affinity: None\nExternal Traffic Policy: Local",

@@ -31,7 +31,7 @@ func matches(v *fastjson.Value) bool {
 	switch {
 	case v.Exists("msg"), v.Exists("items") && (kind == "" || strings.HasSuffix(kind, "List")):
 		return false
-	case kind == "" && v.Exists("spec") && kindOfBody(v).Name != "":
+	case kind == "" && (v.Exists("spec") && kindOfBody(v).Name != "" || isHPASpec(v)):
 		return true
 	case jsonval.Is(v.Get("metadata"), fastjson.TypeObject):
 		return kind != "" || v.Exists("metadata", "name") || v.Exists("metadata", "generateName")
@@ -39,9 +39,25 @@ func matches(v *fastjson.Value) bool {
 	return kind != "" && (jsonval.First(v, "spec", "data", "stringData") != nil || v.Exists("apiVersion") && jsonval.First(v, "message", "log") == nil)
 }
 
-var errUnreadable = errors.New("the object cannot be stored as JSON")
+// isHPASpec accepts the inside of an HPA's spec, which is often pasted alone.
+func isHPASpec(v *fastjson.Value) bool {
+	return v.Exists("behavior", "scaleDown") || v.Exists("behavior", "scaleUp") || v.Exists("maxReplicas") && v.Exists("minReplicas")
+}
+
+var (
+	errUnreadable = errors.New("the object cannot be stored as JSON")
+	errFlattened  = errors.New("the manifest has lost its indentation; paste it as code, or give the file")
+)
 
 func read(index *rule.Index, v *fastjson.Value, out *emit.Output) error {
+	if jsonval.Is(v.Get("metadata"), fastjson.TypeNull) && v.Exists("name") {
+		return errFlattened
+	}
+	if !v.Exists("kind") && isHPASpec(v) {
+		spec := v
+		v = new(fastjson.Arena).NewObject()
+		v.Set("spec", spec)
+	}
 	scratch := jsonval.Borrow()
 	defer scratch.Return()
 	kind := kindOfBody(v)

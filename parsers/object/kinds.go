@@ -114,6 +114,7 @@ var telltales = []struct{ kind, section, field string }{
 	{"Pod", "spec", "containers"},
 	{"Node", "status", "nodeInfo"},
 	{"HorizontalPodAutoscaler", "spec", "maxReplicas"},
+	{"HorizontalPodAutoscaler", "spec", "behavior"},
 	{"CronJob", "spec", "jobTemplate"},
 	{"Job", "spec", "backoffLimit"},
 	{"StatefulSet", "spec", "podManagementPolicy"},
