@@ -1,6 +1,7 @@
 package parsers
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -45,6 +46,15 @@ func FuzzParse(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+	// Each rule's sample leads the fuzzer to that rule's own reading of a message.
+	for _, set := range sources() {
+		for _, message := range set.Messages {
+			f.Add("I0505 10:00:00.000000       1 a.go:1] " + message.Sample)
+		}
+		for _, event := range set.Events {
+			f.Add("5m Normal " + cmp.Or(event.Reason, "Any") + " pod/a " + event.Sample)
+		}
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		parser, out := newTestParser()
 		err := new(frame.Framer).Read(frame.Clean(strings.NewReader(text)), func(next frame.Frame) error {
@@ -61,6 +71,26 @@ func FuzzParse(f *testing.F) {
 		}
 		if len(again.Batch.Records) != len(out.Batch.Records) {
 			t.Errorf("%d records became %d", len(out.Batch.Records), len(again.Batch.Records))
+		}
+	})
+}
+
+// FuzzStream gives the framer of a partition one line in each message.
+func FuzzStream(f *testing.F) {
+	f.Add(plainLine + " a=<\n\tb\n >\n{\n  \"kind\": \"Pod\"\n}\nkind: Node\n2026-05-05T10:00:00Z stderr P a\nName: a\n  Message: b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		lines := strings.Split(text, "\n")
+		stream := frame.Stream{Yield: func(next frame.Frame, _ time.Time) {
+			if next.Line >= uint64(len(lines)) {
+				t.Errorf("a frame is at offset %d of %d", next.Line, len(lines))
+			}
+		}}
+		for offset, line := range lines {
+			stream.Add(frame.Message{Offset: uint64(offset), Value: []byte(line)})
+		}
+		stream.Flush()
+		if _, held := stream.Held(); held {
+			t.Error("a message is held after a flush")
 		}
 	})
 }
