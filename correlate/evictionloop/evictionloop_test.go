@@ -51,12 +51,12 @@ func reported(runs string, jobs bool) string {
 }
 
 func describe(incidents []schema.Incident) string {
-	var text string
+	var text strings.Builder
 	for _, incident := range incidents {
 		details := incident.Details.(evictionloop.Details)
-		text += fmt.Sprintf("%s %s %s streak=%d every=%v quiet=%d", incident.Subject, incident.Cause.Name, incident.Cause.Confidence, details.Streak, details.PeriodSeconds, details.QuietRuns)
+		fmt.Fprintf(&text, "%s %s %s streak=%d every=%v quiet=%d", incident.Subject, incident.Cause.Name, incident.Cause.Confidence, details.Streak, details.PeriodSeconds, details.QuietRuns)
 	}
-	return text
+	return text.String()
 }
 
 func TestThreeRunsInARow(t *testing.T) {

@@ -80,9 +80,13 @@ func (c *cluster) investigate(g *group) *investigation {
 		}
 	}
 	in.findRhythm()
+	traced := map[schema.Ref]bool{}
+	for _, r := range g.rises {
+		traced[r.trace.Root] = traced[r.trace.Root] || r.linked()
+	}
 	for _, r := range g.rises {
 		if !r.trace.Cause.Known() {
-			in.readScaleUp(r)
+			in.readScaleUp(r, traced[r.trace.Root])
 		}
 	}
 	in.linkRefills()

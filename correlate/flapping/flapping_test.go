@@ -177,6 +177,13 @@ func TestCauses(t *testing.T) {
 			}
 			s.flap(s.pods(web, 1, 3))
 		}},
+		{"the same, with pods that find room at once", "workers 4 hpa shop/web likely", func(s *stage) {
+			if s.cycle == 3 {
+				s.autoscale(0, "shop/web", 4, 5)
+			}
+			s.flap(s.pods(web, 1, 1))
+			s.fact(10, schema.Fact{Kind: schema.FactPodScheduled, Object: schema.ParseRef("Pod", s.pods(web, 1, 1)[0]), Node: "old"})
+		}},
 		{"a set that grows by itself is no rollout", unknown, func(s *stage) {
 			s.scaleSet(0, web, 0, 2)
 			s.flap(s.pods(web, 1, 2))

@@ -196,7 +196,7 @@ func (in *investigation) shareNote() string {
 		parts = append(parts, fmt.Sprintf("%s %d of the %d cycles.", explains, len(v.explained), len(in.cycles)))
 	}
 	if len(v.alike) > 0 {
-		parts = append(parts, fmt.Sprintf("The records do not reach as far back in %d more, but agree as far as they go.", len(v.alike)))
+		parts = append(parts, fmt.Sprintf("%d more cannot be followed that far back, but agree as far as they go.", len(v.alike)))
 	}
 	if len(v.others) > 0 {
 		parts = append(parts, "Other causes: "+correlate.List(each(v.others, func(alike []*rise) string {

@@ -19,8 +19,9 @@ const (
 	atOnce = 10 * time.Second
 )
 
-// readScaleUp looks for a cause in a scale-up whose pods lead nowhere.
-func (in *investigation) readScaleUp(r *rise) {
+// readScaleUp looks for a cause in a scale-up whose pods lead nowhere. If
+// another cycle shows what makes their workload's pods, a short wait is no cause.
+func (in *investigation) readScaleUp(r *rise, tracedElsewhere bool) {
 	resize := slices.IndexFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode == removalByResize })
 	waits, prompt := in.ownWaits(r), promptCause(r)
 	brief := origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
@@ -39,7 +40,7 @@ func (in *investigation) readScaleUp(r *rise) {
 	// Consolidation goes on all the time in a busy cluster, so a schedule says more.
 	case prompt.Known() && (prompt.Type != origin.Consolidation || !in.rhythm.holds(r.Time)):
 		r.trace.Cause, r.pattern = prompt, true
-	case len(waits) > 0 && !in.rhythm.holds(r.Time) && !slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Time.Sub(r.Time) > atOnce }):
+	case len(waits) > 0 && !tracedElsewhere && !in.rhythm.holds(r.Time) && !slices.ContainsFunc(waits, func(b origin.Binding) bool { return b.Time.Sub(r.Time) > atOnce }):
 		r.trace.Cause, r.pattern = brief, true
 	}
 }
@@ -73,7 +74,7 @@ func waitedForVolume(binding origin.Binding) bool {
 // follow tells the story of a scale-up's pods, unless their birth is not why they needed this node.
 func (c *cluster) follow(r *rise, earlier []*rise) origin.Trace {
 	if stuck := c.stuckPods(r, earlier); len(stuck) > 0 {
-		return c.traceStuck(stuck, earlier[len(earlier)-1])
+		return c.traceStuck(stuck, r, earlier[len(earlier)-1])
 	}
 	trace := c.Trace(r.ScaleUp, c.sharesPods(r))
 	// Karpenter also launches for the pods that still run on a node that it is taking.
@@ -111,13 +112,13 @@ func (c *cluster) stuckPods(r *rise, earlier []*rise) []schema.Ref {
 	return pods
 }
 
-func (c *cluster) traceStuck(pods []schema.Ref, before *rise) origin.Trace {
+func (c *cluster) traceStuck(pods []schema.Ref, r, before *rise) origin.Trace {
 	workload := c.workloadOf(pods[0])
 	return origin.Trace{
 		Cause: origin.Cause{Type: StuckPending, Name: workload.Key()}, Triggers: pods, Root: workload, Owners: each(pods, c.OwnerOf),
 		Links: []schema.Link{{
-			Time: schema.When(before.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: before.Evidence,
-			What: fmt.Sprintf("The last node had been added for %s too", correlate.List(each(pods, schema.Ref.Key))),
+			Time: schema.When(r.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: before.Evidence,
+			What: fmt.Sprintf("Still pending, as at the last scale-up: %s", correlate.List(each(pods, schema.Ref.Key))),
 		}},
 	}
 }
