@@ -48,6 +48,9 @@ func Times(n int) string {
 	return Count(n, "time")
 }
 
+// SameNamespace allows for records that name none, such as the rows of a table.
+func SameNamespace(a, b string) bool { return a == b || a == "" || b == "" }
+
 // Kubectl starts a command in a namespace, if that is known.
 func Kubectl(namespace string) string {
 	if namespace == "" {

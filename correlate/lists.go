@@ -67,6 +67,18 @@ func Median(durations []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(durations))[(len(durations)-1)/2]
 }
 
+// Runs splits a list wherever an item does not continue from the one before it.
+func Runs[T any](all []T, continues func(before, next T) bool) [][]T {
+	var runs [][]T
+	for i, item := range all {
+		if i == 0 || !continues(all[i-1], item) {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], item)
+	}
+	return runs
+}
+
 // Earlier gives the earlier of two times.
 func Earlier(a, b time.Time) time.Time {
 	if b.Before(a) {

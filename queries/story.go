@@ -40,10 +40,11 @@ func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Ac
 		named += " OR (startsWith(name, {name:String}) AND match(name, {owned:String}))"
 	}
 	query := fmt.Sprintf(`
-		SELECT cluster, space, minIf(time, time > toDateTime64(0, 9)) AS first,
-		       arraySlice(arrayReverseSort(groupUniqArrayIf(toStartOfInterval(time, INTERVAL 60000 MILLISECOND), time > toDateTime64(0, 9))), 1, {minutes:UInt32}) AS recent
+		SELECT cluster, space, minIf(seen, seen > toDateTime64(0, 9)) AS first,
+		       arraySlice(arrayReverseSort(groupUniqArrayIf(toStartOfInterval(seen, INTERVAL 60000 MILLISECOND), seen > toDateTime64(0, 9))), 1, {minutes:UInt32}) AS recent
 		FROM (
-		    SELECT cluster, time, multiIf({kind:String} = 'Node', '', namespace = '' OR related_name = {name:String}, related_namespace, namespace) AS space
+		    -- An Event's age shows only that the object exists: it may be counted from the wrong time.
+		    SELECT cluster, if(kind = 'event' AND uid = '', toDateTime64(0, 9, 'UTC'), time) AS seen, multiIf({kind:String} = 'Node', '', namespace = '' OR related_name = {name:String}, related_namespace, namespace) AS space
 		    FROM facts_in(kinds = {kinds:Array(String)}, %[1]s) WHERE %[2]s
 		    UNION ALL
 		    SELECT cluster, time, namespace FROM objects_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})

@@ -1,5 +1,7 @@
 package schema
 
+import "strings"
+
 // Rescale is a row of the rescales view: a change of a workload's size.
 type Rescale struct {
 	Action
@@ -23,6 +25,27 @@ type Rescale struct {
 
 // ByHPA reports whether an HPA is known to have made the change.
 func (r Rescale) ByHPA() bool { return r.Actor == ActorHPA }
+
+// Heading is the direction by the sizes, or else by the HPA's reason.
+func (r Rescale) Heading() string {
+	if r.Direction != "" {
+		return r.Direction
+	}
+	return r.StatedDirection()
+}
+
+// StatedDirection is what the HPA's reason implies, if anything. The sizes can
+// differ from it, since it is chosen before the windows apply.
+func (r Rescale) StatedDirection() string {
+	switch {
+	case r.Reason == nil:
+	case strings.HasSuffix(*r.Reason, "above target"), strings.HasSuffix(*r.Reason, "below Spec.MinReplicas"):
+		return ScaledUp
+	case strings.HasSuffix(*r.Reason, "below target"), strings.HasSuffix(*r.Reason, "above Spec.MaxReplicas"):
+		return ScaledDown
+	}
+	return ""
+}
 
 // SetResize is a Deployment resizing one of its ReplicaSets.
 type SetResize struct {
@@ -49,6 +72,7 @@ type PodDeletion struct {
 	Node      string        `ch:"node"`
 	Actor     string        `ch:"actor"`
 	Cause     DeletionCause `ch:"cause"`
-	// Detail is an eviction's strategy, or the preemptor as "namespace/name".
+	// Detail is an eviction's strategy, the preemptor as "namespace/name", or
+	// the resource that a node was short of.
 	Detail string `ch:"detail"`
 }

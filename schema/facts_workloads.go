@@ -17,8 +17,8 @@ const (
 	// any window or limit: Related (the target), To, Reason (the metric), and
 	// Object (the HPA) where given.
 	FactHPAProposal FactKind = "hpa-proposal"
-	// FactHPAFailure is a sync that an HPA gave up: Object and Reason (the
-	// Event's).
+	// FactHPAFailure is a sync that an HPA gave up: Reason (the Event's), and
+	// Object, or Related (the target) where a log names only that.
 	FactHPAFailure FactKind = "hpa-failure"
 	// FactReplicasSet is anything but an HPA writing a workload's size: Object,
 	// Actor, Reason (a ReplicaWrite), and From and To where given.
@@ -32,7 +32,8 @@ const (
 	FactExcessPods FactKind = "excess-pods"
 	// FactPodDeleted is a pod being told to go by anything but an eviction or a
 	// preemption: Object, Actor, and Related (its owner), Node and Reason (a
-	// DeletionCause) where given. The kubelet finishing a deletion gives none.
+	// DeletionCause) where given, and Key (the resource of a node under pressure).
+	// The kubelet finishing a deletion gives none.
 	FactPodDeleted FactKind = "pod-deleted"
 	// FactPodStopping is the kubelet stopping a pod's container for good, which
 	// is the effect of any deletion: Object and Node.

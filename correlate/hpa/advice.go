@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ func (acc *account) steering() []schema.Fix {
 // paceFixes is for a long run of capped steps.
 func paceFixes(steps []step) []schema.Fix {
 	const longRun = 3
-	run := longestPacedRun(steps)
+	run, end := longestPacedRun(steps)
 	if len(run) < longRun {
 		return nil
 	}
@@ -52,7 +53,7 @@ func paceFixes(steps []step) []schema.Fix {
 	faster := fmt.Sprintf("- {type: Percent, value: %d, periodSeconds: %d}", pick(d, 400, 50), pick(d, 15, 60))
 	from := *run[0].FromSize
 	if quick := pick(d, 5*from, from/2); !d.beyond(quick, run[0].ToSize) {
-		faster = fmt.Sprintf("- {type: Pods, value: %d, periodSeconds: 15}", int32(d)*(run[len(run)-1].ToSize-from))
+		faster = fmt.Sprintf("- {type: Pods, value: %d, periodSeconds: 15}", int32(d)*(end-from))
 	}
 	return []schema.Fix{{
 		What:   fmt.Sprintf("To scale %s in fewer steps, allow more per period.", pick(d, "up", "down")),
@@ -66,22 +67,36 @@ func (acc *account) holdingFixes() []schema.Fix {
 	metric, hasMetric := r.leadingReading(v.Object)
 	switch acc.held.hold {
 	case HoldTolerance:
+		// Below a hundredth, noise in the metric would move the size.
 		d := directionOf(*acc.held.size, metric.implied)
-		return []schema.Fix{{
-			What:   "To act on smaller differences, narrow the tolerance (on by default from Kubernetes 1.35; the gate HPAConfigurableTolerance from 1.33).",
-			Change: behaviorBlock(d, fmt.Sprintf("tolerance: %.2f", math.Floor(100*float64(d)*(metric.ratio-1)/2)/100)),
-		}}
+		if hundredths := math.Floor(100 * float64(d) * (metric.ratio - 1) / 2); hundredths >= 1 {
+			return []schema.Fix{{
+				What:   "To act on smaller differences, narrow the tolerance (on by default from Kubernetes 1.35; the gate HPAConfigurableTolerance from 1.33).",
+				Change: behaviorBlock(d, fmt.Sprintf("tolerance: %.2f", hundredths/100)),
+			}}
+		}
 	case HoldMax:
 		if hasMetric && metric.implied > r.max {
 			return []schema.Fix{{What: "To follow the load, raise the ceiling.", Change: fmt.Sprintf("spec:\n  maxReplicas: %d", metric.implied)}}
 		}
 	case HoldFailedMetrics:
-		return []schema.Fix{{
-			What:   "Give every container a request for the resource, and check that the metrics API answers.",
-			Change: "kubectl get apiservices | grep metrics",
-		}}
+		return []schema.Fix{acc.metricsFix()}
 	}
 	return nil
+}
+
+var missingRequest = regexp.MustCompile(`missing request for (cpu|memory)(?: (?:in|on) container ([a-z0-9-]+))?`)
+
+func (acc *account) metricsFix() schema.Fix {
+	missing := missingRequest.FindStringSubmatch(acc.held.words)
+	if missing == nil {
+		return schema.Fix{What: "Check that the API which serves the metric is available.", Change: "kubectl get apiservices | grep metrics"}
+	}
+	resource, container := missing[1], cmp.Or(missing[2], "*")
+	return schema.Fix{
+		What:   fmt.Sprintf("Utilization is a share of the request, so give every container a %s request. An injected sidecar gets its own from its injector.", resource),
+		Change: fmt.Sprintf("%s set resources %s -c %s --requests=%s=AMOUNT", acc.kubectl(), acc.targetArgument(), correlate.Shell(container), resource),
+	}
 }
 
 // kubectl starts a command in the HPA's namespace.
@@ -136,7 +151,7 @@ func (acc *account) missing() []schema.Missing {
 	if _, ok := acc.latestRules(hasSpec); !ok {
 		missing = append(missing, schema.Missing{What: "The HPA's spec and status, to replay its steps.", Command: acc.kubectl() + " get hpa -o json > hpa.json"})
 	}
-	unknownWish := func(s step) bool { return s.Recommended == nil && s.metric == nil && !skippedMetrics(s.rescale) }
+	unknownWish := func(s step) bool { return s.Recommended == nil && s.metric == nil && !s.forced() }
 	if slices.ContainsFunc(acc.steps, unknownWish) || acc.unlistedSteps() > 0 {
 		missing = append(missing, schema.Missing{
 			What: "Every step, and the size that the metrics asked for: the controller manager's log with --vmodule=horizontal=4, " +

@@ -153,8 +153,12 @@ func allowedBy(policy kube.ScalingPolicy, start int32, d direction) int32 {
 
 // longestPeriod is how far back any policy looks.
 func (r rules) longestPeriod() time.Duration {
+	return max(longestOf(r.up.policies), longestOf(r.down.policies))
+}
+
+func longestOf(policies []kube.ScalingPolicy) time.Duration {
 	var longest int32
-	for _, policy := range slices.Concat(r.up.policies, r.down.policies) {
+	for _, policy := range policies {
 		longest = max(longest, policy.PeriodSeconds)
 	}
 	return seconds(longest)

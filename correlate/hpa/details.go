@@ -94,8 +94,7 @@ type Write struct {
 
 func specOf(v version, r rules) *Spec {
 	spec := &Spec{MinReplicas: r.min, MaxReplicas: r.max, Metrics: []string{}}
-	metrics, _ := metricsOf(v.Object)
-	for _, metric := range metrics {
+	for _, metric := range v.Object.Spec.Metrics {
 		source := sourceOf(metric)
 		spec.Metrics = append(spec.Metrics, fmt.Sprintf("%s at %s", nameOf(source), source.Target))
 	}

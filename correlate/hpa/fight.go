@@ -22,6 +22,8 @@ type intrusion struct {
 	// proof says why the HPA cannot have made it, when no writer is named.
 	proof      string
 	outOfRange bool
+	// onlyCounted is set when the proof is the lack of an Event, which can be lost.
+	onlyCounted bool
 	// answer is the step that undid it.
 	answer *step
 }
@@ -124,6 +126,7 @@ func (a *autoscaler) sizesInEvents() map[int32]bool {
 // size than the last one left.
 func (a *autoscaler) jumps(steps []step) []intrusion {
 	var found []intrusion
+	counted := a.countedResets()
 	for i := 1; i < len(steps); i++ {
 		previous, s := steps[i-1], steps[i]
 		seen := sort.Search(len(a.foreign), func(j int) bool { return !a.foreign[j].Time.Add(a.foreign[j].Slack).Before(previous.rescale.Time) })
@@ -137,8 +140,12 @@ func (a *autoscaler) jumps(steps []step) []intrusion {
 			if a.undoes(s, in.Rescale, in.FromSize) {
 				in.answer = &steps[i]
 			}
+		case s.rescale.EventsOnly && s.rescale.Time.Sub(previous.rescale.Time) > eventLifetime && counted == 0:
+			continue // The Events of its own steps between the two can have expired.
 		case skippedMetrics(s.rescale) && !statedDirection(s.rescale).beyond(s.ToSize, previous.ToSize):
 			in.proof, in.answer = fmt.Sprintf("the HPA left it at %d and next found it outside its range", previous.ToSize), &steps[i]
+		case counted > 0 && s.ToSize == previous.ToSize:
+			in.proof, in.answer, in.onlyCounted = fmt.Sprintf("the HPA scaled to %d again and again, and has no Event of a step back", s.ToSize), &steps[i], true
 		default:
 			continue
 		}
@@ -147,16 +154,44 @@ func (a *autoscaler) jumps(steps []step) []intrusion {
 	return found
 }
 
+// countedResets is how often, by the count of an Event, the HPA set one size
+// again: from out of range, or with no step of its own back. Rare repeats count
+// for nothing, since the Events of the steps between them can have expired.
+func (a *autoscaler) countedResets() int {
+	const fewest, longestGap = 2, eventLifetime / 2
+	oneWay := !slices.ContainsFunc(a.events, isCombined) &&
+		!slices.ContainsFunc(a.own, func(r schema.Rescale) bool {
+			return statedDirection(r) == 0 || statedDirection(r) != statedDirection(a.own[0])
+		})
+	// KEDA takes the size to zero and back, by design.
+	if slices.ContainsFunc(a.foreign, isSwitch) || strings.HasPrefix(a.ref.Name, "keda-hpa-") || slices.ContainsFunc(a.events, isKEDA) {
+		oneWay = false
+	}
+	most := 0
+	for _, event := range a.distinctEvents() {
+		first, repeats := schema.DetailOf[schema.RepeatedEvent](event).First, countOf(event)-1
+		outOfRange := !isCombined(event) && (strings.HasSuffix(event.Text, reasonBelowMin) || strings.HasSuffix(event.Text, reasonAboveMax))
+		if (outOfRange || oneWay) && repeats >= fewest && event.Time.Sub(first)/time.Duration(repeats) <= longestGap {
+			most = max(most, repeats)
+		}
+	}
+	return most
+}
+
+func isKEDA(event schema.Fact) bool { return strings.Contains(event.Text, "scaledobject.keda.sh") }
+
 // fight is another writer undoing the HPA, and the HPA undoing it.
 type fight struct {
 	intrusions []intrusion
+	// counted is the number of writes that Events count, most with no time.
+	counted    int
 	writer     string
 	confidence schema.Confidence
 }
 
 // fightAmong needs two undone writes, or one that the HPA is bound to undo.
 func (a *autoscaler) fightAmong(intrusions []intrusion) (fight, bool) {
-	f := fight{confidence: schema.Likely}
+	f := fight{confidence: schema.Likely, counted: a.countedResets()}
 	writes := map[string]int{}
 	for _, in := range intrusions {
 		if in.answer != nil || in.outOfRange {
@@ -164,7 +199,8 @@ func (a *autoscaler) fightAmong(intrusions []intrusion) (fight, bool) {
 			writes[in.Actor]++
 		}
 	}
-	if len(f.intrusions) == 0 || len(f.intrusions) == 1 && !f.intrusions[0].outOfRange {
+	once := len(f.intrusions) == 1 && f.counted == 0
+	if len(f.intrusions) == 0 || once && !f.intrusions[0].outOfRange {
 		return fight{}, false
 	}
 	delete(writes, "")
@@ -175,7 +211,7 @@ func (a *autoscaler) fightAmong(intrusions []intrusion) (fight, bool) {
 	}
 	if f.writer == "" {
 		f.writer = a.replicasManager()
-		if len(f.intrusions) == 1 {
+		if once || !slices.ContainsFunc(f.intrusions, func(in intrusion) bool { return !in.onlyCounted }) {
 			f.confidence = schema.Suspected
 		}
 	}

@@ -29,6 +29,19 @@ const (
 	HoldUnexplained Hold = "unexplained"
 )
 
+// holdCauses complete "Cause (proven): " for an HPA that took no step.
+var holdCauses = map[Hold]string{
+	HoldOnTarget:      "the metrics ask for the size that it has.",
+	HoldTolerance:     "the metrics are too near their target to act on.",
+	HoldStabilization: "a stabilization window holds back what the metrics ask for.",
+	HoldPolicy:        "its behavior holds back what the metrics ask for.",
+	HoldMin:           "the metrics ask for less than minReplicas.",
+	HoldMax:           "the metrics ask for more than maxReplicas.",
+	HoldFailedMetrics: "it has no reading to act on.",
+	HoldFailedScale:   "it cannot reach its target, whatever the metrics say.",
+	HoldZeroReplicas:  "its target was scaled to zero, so it ignores the metrics.",
+}
+
 const reasonAmbiguous = "AmbiguousSelector"
 
 // holding is why the HPA is at its last known size.
@@ -59,13 +72,23 @@ func (a *autoscaler) holding(steps []step) (holding, bool) {
 		return holding{}, false
 	}
 	held, ok := a.heldByStatus(last)
-	if len(a.failures) > 0 && (!ok || held.time.IsZero()) {
-		if failure := a.failures[len(a.failures)-1]; !failure.Time.Before(last.rescale.Time) {
+	if len(a.failures) > 0 && (!ok || held.basis != schema.Stated && held.hold == HoldFailedMetrics) {
+		if failure := a.failures[len(a.failures)-1]; !failure.Time.Before(last.rescale.Time) && !a.recoveredFrom(failure) {
 			hold, words := failed(failure.Reason, failure.Text)
+			if !failure.Time.IsZero() {
+				words = fmt.Sprintf("as of %s, %s", correlate.Clock(failure.Time), words)
+			}
 			return holding{hold, words, last.rescale.ToSize, failure.Time, schema.Stated, failure.Evidence()}, true
 		}
 	}
 	return held, ok
+}
+
+// recoveredFrom reports whether a later sync had its metrics, or the failure is
+// a lost race, after which the next sync writes again.
+func (a *autoscaler) recoveredFrom(failure schema.Fact) bool {
+	proposedSince := a.proposalAfter(failure.Time.Add(failure.Slack)) < len(a.proposals)
+	return proposedSince && strings.Contains(failure.Reason, "Metric") || strings.Contains(failure.Text, "the object has been modified")
 }
 
 // heldByStatus reads the latest status that agrees with the last step. A
@@ -85,13 +108,19 @@ func (a *autoscaler) heldByStatus(last step) (holding, bool) {
 			break
 		}
 		held := holding{size: new(status.CurrentReplicas), time: v.Time, basis: schema.Stated, evidence: v.Evidence()}
-		if v.Time.Before(last.rescale.Time) {
+		switch {
+		case v.Time.Before(last.rescale.Time):
 			held.time = last.rescale.Time
+		case v.Sighting.Change == schema.ChangeSnapshot && v.Time.Equal(v.Object.Meta.CreationTimestamp):
+			held.time = time.Time{} // Nothing else dates the snapshot.
 		}
 		r := rulesOf(v.Object, a.manager.At(v.Time))
 		if held.hold, held.words = r.heldByCondition(v); held.hold == "" && ableReason(v) != reasonRescaled {
 			held.basis = schema.ByReplay
 			held.hold, held.words = r.heldByMetrics(v)
+		}
+		if held.hold == HoldFailedScale && status.CurrentReplicas == 0 {
+			held.size = nil
 		}
 		return held, held.hold != ""
 	}
@@ -105,6 +134,8 @@ func failed(reason, message string) (Hold, string) {
 		return HoldAmbiguous, "because another HPA selects the same pods"
 	case reason == "ScalingDisabled":
 		return HoldZeroReplicas, "because an HPA is switched off while its target has no replicas"
+	case strings.HasPrefix(reason, "Backoff"):
+		return HoldStabilization, "because releases before 1.12 pause after each step: " + message
 	case strings.Contains(reason, "Metric"):
 		return HoldFailedMetrics, "because its metrics failed: " + message
 	}
@@ -122,11 +153,14 @@ func (r rules) heldByCondition(v version) (Hold, string) {
 		return "", ""
 	}
 	var wish string
-	if metric, ok := r.leadingReading(v.Object); ok {
+	metric, hasMetric := r.leadingReading(v.Object)
+	if hasMetric {
 		wish = fmt.Sprintf("; %s, which implies %d", metric, metric.implied)
 	}
+	// The limits apply after the window, so they can refer to a peak that is past.
+	pastPeak := stabilized(v, down) && hasMetric && metric.implied < v.Object.Status.CurrentReplicas
 	switch limited := limitedReason(v); {
-	case limited == reasonTooMany:
+	case limited == reasonTooMany && !pastPeak:
 		return HoldMax, "because that is maxReplicas" + wish
 	case limited == reasonTooFew:
 		return HoldMin, "because that is minReplicas" + wish
@@ -151,9 +185,15 @@ func (r rules) heldByCondition(v version) (Hold, string) {
 func (r rules) heldByMetrics(v version) (Hold, string) {
 	metric, ok := r.leadingReading(v.Object)
 	size := v.Object.Status.CurrentReplicas
+	_, unread := readings(v.Object)
 	switch {
+	case len(unread) > 0 && !hasSpec(v):
+		return HoldFailedMetrics, fmt.Sprintf("with no reading of %s, and it does not scale down without one", correlate.List(correlate.Distinct(unread)))
 	case !ok:
 		return "", ""
+	case metric.implied == size && size > max(r.min, 1) && metric.ratio < 1-r.down.tolerance:
+		return HoldOnTarget, fmt.Sprintf("because that is what the metrics ask for: %s, and with one pod fewer it would be %.0f%% over",
+			metric, max(100*(metric.ratio*float64(size)/float64(size-1)-1), 1))
 	case metric.implied == size:
 		return HoldOnTarget, fmt.Sprintf("because that is what the metrics ask for: %s", metric)
 	case r.tolerated(metric):
@@ -167,6 +207,8 @@ func (r rules) heldByMetrics(v version) (Hold, string) {
 	case limitedReason(v) == reasonWithinRange:
 		return HoldUnexplained, fmt.Sprintf("although %s, which implies %d. The controller multiplies by the pods that it measured, "+
 			"and allows for those that are unready or have no sample; the status does not say how many there were", metric, metric.implied)
+	case len(v.Object.Status.Conditions) == 0:
+		return HoldUnexplained, fmt.Sprintf("although %s, which implies %d. A stabilization window or a policy may be holding it: its conditions would tell", metric, metric.implied)
 	}
 	return "", ""
 }

@@ -11,6 +11,9 @@ import (
 	"backwake/schema"
 )
 
+// toldEdits is how many of the latest changes of an HPA's range get a note.
+const toldEdits = 3
+
 // account is what the replay found for one HPA.
 type account struct {
 	*autoscaler
@@ -72,7 +75,7 @@ func (acc *account) tellSteps() {
 	switch r, hasRange := acc.latestRules(hasRange); {
 	case len(acc.steps) > 0:
 		in.Title = fmt.Sprintf("%s scaled %s to %d", acc.name(), acc.targetName(), acc.steps[len(acc.steps)-1].ToSize)
-		sentences = append(sentences, fmt.Sprintf("%s: %s.", correlate.Count(len(acc.steps), "step"), path(acc.steps)))
+		sentences = append(sentences, stepsSentence(acc.steps))
 	case hasRange:
 		in.Title = fmt.Sprintf("%s has no recorded step", acc.name())
 		sentences = append(sentences, fmt.Sprintf("It keeps %s between %d and %d replicas.", acc.targetName(), r.min, r.max))
@@ -95,8 +98,11 @@ func (acc *account) metricsCause() schema.Cause {
 	case slices.ContainsFunc(acc.steps, hasBlankReason):
 		unknown.Explanation = "the HPA changed the size while its metrics asked for no change."
 		return unknown
-	case len(acc.steps) > 0 && !slices.ContainsFunc(acc.steps, func(s step) bool { return !skippedMetrics(s.rescale) }):
+	case len(acc.steps) > 0 && !slices.ContainsFunc(acc.steps, func(s step) bool { return !s.forced() }):
 		unknown.Explanation = "the HPA found the size outside its range; the records do not show how it got there."
+		if edits := acc.rangeEdits(); len(edits) > 0 {
+			unknown.Explanation = "no metric had a say. " + edits[len(edits)-1]
+		}
 		return unknown
 	case len(acc.steps) == 0 && acc.held == nil:
 		unknown.Explanation = "there is no step to explain."
@@ -109,7 +115,7 @@ func (acc *account) metricsCause() schema.Cause {
 	cause := schema.Cause{Type: CauseMetrics, Name: strings.Join(names, ", "), Confidence: schema.Proven}
 	cause.Explanation = fmt.Sprintf("the HPA followed %s.", cmp.Or(correlate.List(names), "its metrics"))
 	if len(acc.steps) == 0 {
-		cause.Explanation = "the HPA's own status."
+		cause.Explanation = holdCauses[acc.held.hold]
 	}
 	return cause
 }
@@ -120,18 +126,15 @@ func hasBlankReason(s step) bool { return s.Reason != nil && *s.Reason == "" }
 func (acc *account) metricNames() []string {
 	var names []string
 	if v, ok := acc.latestVersion(); ok {
-		metrics, _ := metricsOf(v.Object)
-		for _, metric := range metrics {
-			if source := sourceOf(metric); source.Name != "" || source.Metric.Name != "" {
-				names = append(names, nameOf(source))
+		for _, metric := range v.Object.Spec.Metrics {
+			if name := nameOf(sourceOf(metric)); name != unnamedMetric {
+				names = append(names, name)
 			}
 		}
 	}
-	if len(names) > 0 {
-		return names
-	}
+	fromSpec := len(names) > 0
 	for _, s := range acc.steps {
-		if metric, ok := strings.CutSuffix(reasonOf(s.rescale), " above target"); ok {
+		if metric, ok := strings.CutSuffix(reasonOf(s.rescale), " above target"); ok && !fromSpec {
 			metric, _, _ = strings.Cut(metric, "(")
 			names = append(names, strings.TrimSpace(metric))
 		}
@@ -183,9 +186,10 @@ func (acc *account) tellFight(f fight) {
 		}
 	}
 	in.Title = fmt.Sprintf("%s and %s fight over %s", acc.name(), writer, acc.targetName())
-	in.Summary = fmt.Sprintf("The size was set to %s %s by %s", cmp.Or(correlate.List(sizes), "a value outside the HPA's range"), correlate.Times(len(f.intrusions)), writer)
+	in.Summary = fmt.Sprintf("%s set the size to %s. That happened %s",
+		cmp.Or(f.writer, "Another writer"), cmp.Or(correlate.List(sizes), "one that the HPA had not chosen"), correlate.Times(max(len(f.intrusions), f.counted)))
 	if undone > 0 {
-		in.Summary += fmt.Sprintf(", and the HPA changed it back %s", correlate.Times(undone))
+		in.Summary += fmt.Sprintf(", and the HPA changed it back %s", correlate.Times(max(undone, f.counted)))
 	}
 	in.Summary += "."
 	in.Cause = schema.Cause{Type: CauseFight, Name: f.writer, Confidence: f.confidence}
@@ -230,13 +234,16 @@ func (acc *account) tellConflict(c conflict) {
 
 func (acc *account) notes() []string {
 	notes := policyNotes(acc.steps)
+	if edits := acc.rangeEdits(); len(edits) > 0 && acc.incident.Cause.Type != schema.CauseUnknown {
+		notes = append(notes, edits[max(len(edits)-toldEdits, 0):]...)
+	}
 	if acc.held != nil && acc.incident.Severity == schema.SeverityProblem {
 		notes = append(notes, acc.held.String())
 	}
 	if unlisted := acc.unlistedSteps(); unlisted > 0 {
 		notes = append(notes, fmt.Sprintf("Its Events count %s more than are listed: Kubernetes keeps only the first and last time of a repeated Event.", correlate.Count(unlisted, "step")))
 	}
-	if slices.ContainsFunc(acc.steps, hasBlankReason) {
+	if slices.ContainsFunc(acc.steps, hasBlankReason) && acc.incident.Cause.Type != CauseFight {
 		notes = append(notes, "A blank reason means that the metrics asked for the size it already had. An HPA still moves then if another writer lowered "+
 			"the size within its window or, before mid-2019, if it counted a rollout's surge pods. These records do not say which.")
 	}

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"backwake/schema/kube"
 )
+
+// unnamedMetric stands for a metric in a row of `kubectl get hpa` that names none.
+const unnamedMetric = "its metric"
 
 // reading is one metric of an HPA's status beside its target.
 type reading struct {
@@ -38,38 +42,38 @@ func (r rules) wantedBy(m reading, current int32) int32 {
 	return m.implied
 }
 
+// readings gives each metric of the spec that the status has a reading for, and
+// the names of the others.
+func readings(hpa kube.HPA) (read []reading, unread []string) {
+	statuses := slices.Clone(hpa.Status.CurrentMetrics)
+	for _, spec := range hpa.Spec.Metrics {
+		// The two lists need not be in one order, and a name can repeat.
+		name := nameOf(sourceOf(spec))
+		var status kube.Metric
+		if i := slices.IndexFunc(statuses, func(status kube.Metric) bool { return nameOf(sourceOf(status)) == name }); i >= 0 {
+			status = statuses[i]
+			statuses = slices.Delete(statuses, i, i+1)
+		}
+		if m, ok := readMetric(spec, status, hpa.Status.CurrentReplicas); ok {
+			read = append(read, m)
+		} else {
+			unread = append(unread, name)
+		}
+	}
+	return read, unread
+}
+
 // leadingReading returns the metric that recommends the most, or false if any
 // has no reading.
 func (r rules) leadingReading(hpa kube.HPA) (reading, bool) {
-	specs, statuses := metricsOf(hpa)
-	if len(specs) == 0 || len(statuses) != len(specs) {
+	read, unread := readings(hpa)
+	if len(read) == 0 || len(unread) > 0 {
 		return reading{}, false
 	}
 	size := hpa.Status.CurrentReplicas
-	var leader reading
-	for i := range specs {
-		next, ok := readMetric(specs[i], statuses[i], size)
-		if !ok {
-			return reading{}, false
-		}
-		if i == 0 || cmp.Or(cmp.Compare(r.wantedBy(next, size), r.wantedBy(leader, size)), cmp.Compare(next.ratio, leader.ratio)) > 0 {
-			leader = next
-		}
-	}
-	return leader, true
-}
-
-// metricsOf gives an HPA's targets and readings, which are in the same order.
-func metricsOf(hpa kube.HPA) (specs, statuses []kube.Metric) {
-	if hpa.Spec.TargetCPU == nil {
-		return hpa.Spec.Metrics, hpa.Status.CurrentMetrics
-	}
-	cpu := []kube.Metric{{Resource: &kube.MetricSource{
-		Name:    "cpu",
-		Target:  kube.MetricValue{AverageUtilization: hpa.Spec.TargetCPU},
-		Current: kube.MetricValue{AverageUtilization: hpa.Status.CurrentCPU},
-	}}}
-	return cpu, cpu
+	return slices.MaxFunc(read, func(a, b reading) int {
+		return cmp.Or(cmp.Compare(r.wantedBy(a, size), r.wantedBy(b, size)), cmp.Compare(a.ratio, b.ratio))
+	}), true
 }
 
 func sourceOf(metric kube.Metric) kube.MetricSource {
@@ -77,7 +81,7 @@ func sourceOf(metric kube.Metric) kube.MetricSource {
 }
 
 func nameOf(source kube.MetricSource) string {
-	return cmp.Or(source.Name, source.Metric.Name, "its metric")
+	return cmp.Or(source.Name, source.Metric.Name, unnamedMetric)
 }
 
 func readMetric(spec, status kube.Metric, size int32) (reading, bool) {
@@ -91,6 +95,10 @@ func readMetric(spec, status kube.Metric, size int32) (reading, bool) {
 		m.current = kube.MetricValue{AverageUtilization: current.AverageUtilization}.String()
 	case target.AverageValue != nil && current.AverageValue != nil:
 		now, goal, m.current = milli(current.AverageValue), milli(target.AverageValue), kube.Plain(current.AverageValue)
+		// The status gives memory in thousandths of a byte.
+		if mebibytes := current.AverageValue.AsApproximateFloat64() / (1 << 20); source.Name == "memory" && mebibytes >= 1 {
+			m.current = fmt.Sprintf("%.0fMi", mebibytes)
+		}
 	case target.Value != nil && current.Value != nil:
 		now, goal, m.current = milli(current.Value), milli(target.Value), kube.Plain(current.Value)
 	}

@@ -105,7 +105,7 @@ func (a *autoscaler) conflict() (conflict, bool) {
 	if stopped, ok := a.ambiguity(); ok {
 		c.links = append(c.links, stopped)
 		if len(c.others) == 0 {
-			c.others = a.namedIn(stopped.Evidence[0].Text)
+			c.others = slices.DeleteFunc(namedIn(stopped.Evidence[0].Text), func(name string) bool { return name == a.ref.Key() })
 		}
 	}
 	return c, len(c.links) > 0
@@ -176,13 +176,13 @@ func (a *autoscaler) ambiguity() (schema.Link, bool) {
 	return link, false
 }
 
-// namedIn picks the other HPAs out of an AmbiguousSelector message, which lists
+// namedIn picks the HPAs out of an AmbiguousSelector message, which lists
 // them as "[ns/a ns/b]" or "(e.g. ns/a)".
-func (a *autoscaler) namedIn(message string) []string {
+func namedIn(message string) []string {
 	_, list, _ := strings.Cut(message, " are controlled by ")
 	names := strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(" [](){},", r) })
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "/") || name == a.ref.Key() })
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "/") })
 }
 
 // calmerWindow is a scale-down window that outlasts the dips that were seen.

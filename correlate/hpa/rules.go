@@ -2,7 +2,6 @@ package hpa
 
 import (
 	"cmp"
-	"encoding/json"
 	"time"
 
 	"backwake/correlate/manager"
@@ -26,9 +25,6 @@ const (
 	minorAmbiguousSelector = 26
 )
 
-// behaviorAnnotation is where autoscaling/v1 keeps spec.behavior.
-const behaviorAnnotation = "autoscaling.alpha.kubernetes.io/behavior"
-
 // rules is an HPA's spec with every default filled in.
 type rules struct {
 	min, max int32
@@ -47,9 +43,6 @@ type directionRules struct {
 
 func rulesOf(hpa kube.HPA, settings manager.Settings) rules {
 	behavior := hpa.Spec.Behavior
-	if annotation := hpa.Meta.Annotations[behaviorAnnotation]; behavior == nil && annotation != "" {
-		_ = json.Unmarshal([]byte(annotation), &behavior) // The API server ignores a malformed one too.
-	}
 	r := rules{min: 1, max: hpa.Spec.MaxReplicas, legacy: behavior == nil, manager: settings}
 	if hpa.Spec.MinReplicas != nil {
 		r.min = *hpa.Spec.MinReplicas

@@ -1,6 +1,8 @@
 package hpa
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 	"time"
@@ -46,6 +48,23 @@ func (a *autoscaler) rulesAt(t time.Time, enough func(version) bool) (rules, boo
 func (a *autoscaler) latestRules(enough func(version) bool) (rules, bool) {
 	_, last := a.span()
 	return a.rulesAt(last, enough)
+}
+
+// rangeEdits tells of each write that changed minReplicas or maxReplicas.
+func (a *autoscaler) rangeEdits() []string {
+	var edits []string
+	before := ""
+	for _, v := range a.versions {
+		if !hasRange(v) || v.Sighting.Change == schema.ChangeSnapshot {
+			continue
+		}
+		now := fmt.Sprintf("%d-%d", *cmp.Or(v.Object.Spec.MinReplicas, new(int32(1))), v.Object.Spec.MaxReplicas)
+		if before != "" && now != before && v.Sighting.Subresource == "" {
+			edits = append(edits, fmt.Sprintf("At %s, %s changed its range from %s to %s.", correlate.Clock(v.Time), v.Sighting.Actor, before, now))
+		}
+		before = now
+	}
+	return edits
 }
 
 // statusOf returns the index of the status that a step's own sync wrote.

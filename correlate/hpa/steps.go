@@ -42,13 +42,11 @@ func skippedMetrics(rescale schema.Rescale) bool {
 	return reasonOf(rescale) == reasonAboveMax || reasonOf(rescale) == reasonBelowMin
 }
 
-// statedDirection is what the reason implies. The sizes can differ from it,
-// since it is chosen before the windows apply.
 func statedDirection(rescale schema.Rescale) direction {
-	switch reason := reasonOf(rescale); {
-	case strings.HasSuffix(reason, "above target"), reason == reasonBelowMin:
+	switch rescale.StatedDirection() {
+	case schema.ScaledUp:
 		return up
-	case strings.HasSuffix(reason, "below target"), reason == reasonAboveMax:
+	case schema.ScaledDown:
 		return down
 	}
 	return 0
@@ -148,6 +146,9 @@ func (a *autoscaler) replay(s *step, earlier []step) {
 	}
 	stillHeld := hasStatus && status+1 < len(a.versions) && stabilized(a.versions[status+1], s.direction)
 	s.LimitedBy, s.Inferred = s.limits(limited, stillHeld)
+	if s.Inferred && len(s.LimitedBy) == 0 && s.followsUnsizedStep(earlier) {
+		s.LimitedBy, s.Inferred = nil, false
+	}
 	s.DelayedSeconds = a.delay(*s, earlier, status, hasStatus)
 }
 
@@ -170,6 +171,20 @@ func (s step) limits(limited string, stillHeld bool) (limits []Limit, inferred b
 		return []Limit{LimitStabilization}, true
 	}
 	return []Limit{}, limited == ""
+}
+
+// followsUnsizedStep reports whether a step of unknown size used up part of a
+// policy's period.
+func (s step) followsUnsizedStep(earlier []step) bool {
+	for _, e := range slices.Backward(earlier) {
+		if s.rules.legacy || s.rescale.Time.Sub(e.rescale.Time) >= longestOf(s.rules.toward(s.direction).policies) {
+			break
+		}
+		if e.FromSize == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // closestBound replays the policies. Steps come one period apart, so a stamp's
@@ -218,14 +233,19 @@ func (a *autoscaler) delay(s step, earlier []step, status int, hasStatus bool) *
 	}
 	paced := previous.direction == s.direction && previous.byRate() &&
 		s.rescale.Time.Sub(previous.rescale.Time) <= s.rules.longestPeriod()+2*s.rules.manager.SyncPeriod+previous.rescale.Slack
-	since := s.rescale.Time
+	// A window lets a falling metric through as stairs, each of which waits.
+	stairs := previous.direction == s.direction && slices.Contains(previous.LimitedBy, LimitStabilization)
+	since, earliest := s.rescale.Time, a.lastWriteBefore(s.rescale.Time)
+	if !stairs {
+		earliest = correlate.Later(earliest, previous.rescale.Time)
+	}
 	switch {
 	case window == 0, paced:
 	case s.Recommended != nil:
-		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].Time.After(previous.rescale.Time) && s.direction.beyond(*a.proposals[i].To, *s.FromSize); i-- {
+		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].Time.After(earliest) && !s.direction.beyond(s.ToSize, *a.proposals[i].To); i-- {
 			since = a.proposals[i].Time
 		}
-	case hasStatus:
+	case hasStatus && !stairs:
 		for i := status - 1; i >= 0 && stabilized(a.versions[i], s.direction) && !a.wantsNoChange(i, s); i-- {
 			since = a.versions[i].Time
 		}
@@ -235,11 +255,24 @@ func (a *autoscaler) delay(s step, earlier []step, status int, hasStatus bool) *
 	return new(int(min(s.rescale.Time.Sub(since), window).Round(time.Second).Seconds()))
 }
 
+// lastWriteBefore is when another writer last set the size, or zero.
+func (a *autoscaler) lastWriteBefore(t time.Time) time.Time {
+	if i := sort.Search(len(a.foreign), func(i int) bool { return a.foreign[i].Time.After(t) }); i > 0 {
+		return a.foreign[i-1].Time
+	}
+	return time.Time{}
+}
+
 // wantsNoChange reports whether a status shows metrics that do not yet ask for
 // a move in the step's direction.
 func (a *autoscaler) wantsNoChange(status int, s step) bool {
 	metric, ok := s.rules.leadingReading(a.versions[status].Object)
 	return ok && !s.direction.beyond(s.rules.wantedBy(metric, *s.FromSize), *s.FromSize)
+}
+
+// forced reports whether the size was out of range, so that no metric had a say.
+func (s step) forced() bool {
+	return skippedMetrics(s.rescale) || s.bound == nil && len(s.LimitedBy) > 0
 }
 
 // byRate reports whether a policy or the default rate bound the step.

@@ -2,6 +2,7 @@ package hpa
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ func (s step) limitWords() string {
 		return "The old size is not known, so the step cannot be replayed."
 	case s.bound == nil:
 		return "What bound it cannot be known without the HPA's spec."
+	case s.LimitedBy == nil:
+		return "The size of an earlier step in the same period is not known, so it cannot be replayed."
 	case slices.Contains(s.LimitedBy, LimitStabilization):
 		return fmt.Sprintf("%d was the %s recommendation in the stabilization window.", s.ToSize, pick(s.direction, s.upExtreme(), "highest"))
 	case s.direction.beyond(s.ToSize, s.bound.size):
@@ -87,7 +90,7 @@ func (r rules) boundWords(b bound, from int32, d direction) string {
 	return text + "."
 }
 
-// words gives "Percent allows 72 - 10% = 64.8, rounded to 64".
+// words gives "Percent allows 72 - 10% = 64.8, rounded down to 64".
 func (a allowance) words(d direction) string {
 	sum := fmt.Sprintf("%s allows %d %s %d", a.policy.Type, a.start, pick(d, "+", "-"), a.policy.Value)
 	if Limit(a.policy.Type) != LimitPercent {
@@ -97,7 +100,11 @@ func (a allowance) words(d direction) string {
 	if exact == float64(a.size) {
 		return fmt.Sprintf("%s%% = %d", sum, a.size)
 	}
-	return fmt.Sprintf("%s%% = %s, rounded to %d", sum, strconv.FormatFloat(exact, 'f', -1, 64), a.size)
+	rounded := "rounded " + pick(d, "up", "down")
+	if exact == math.Trunc(exact) {
+		rounded = "which floating-point error takes"
+	}
+	return fmt.Sprintf("%s%% = %s, %s to %d", sum, strconv.FormatFloat(exact, 'f', -1, 64), rounded, a.size)
 }
 
 func policyWords(policy kube.ScalingPolicy) string {
@@ -131,6 +138,13 @@ func limitNames(limits []Limit) string {
 	return strings.Join(names, " and ")
 }
 
+func stepsSentence(steps []step) string {
+	if len(steps) == 1 && steps[0].FromSize == nil {
+		return fmt.Sprintf("1 step, to %d.", steps[0].ToSize)
+	}
+	return fmt.Sprintf("%s: %s.", correlate.Count(len(steps), "step"), path(steps))
+}
+
 // path gives the sizes that steps went through, such as "80 → 72 → 64".
 func path(steps []step) string {
 	const shown, kept = 26, 5
@@ -156,24 +170,21 @@ func path(steps []step) string {
 // policyNotes answers what each policy is for, over the longest run of steps
 // that policies bound in one direction.
 func policyNotes(steps []step) []string {
-	run := longestPacedRun(steps)
+	run, end := longestPacedRun(steps)
 	if len(run) < 2 || len(run[0].bound.allowances) < 2 {
 		return nil
 	}
 	var stretches []string
-	for start, end := 0, 0; start < len(run); start = end {
-		for end < len(run) && slices.Equal(run[end].LimitedBy, run[start].LimitedBy) {
-			end++
-		}
+	for _, same := range correlate.Runs(run, func(a, b step) bool { return slices.Equal(a.LimitedBy, b.LimitedBy) }) {
 		verb := "binds"
-		if len(run[start].LimitedBy) > 1 {
+		if len(same[0].LimitedBy) > 1 {
 			verb = "tie"
 		}
-		stretches = append(stretches, fmt.Sprintf("%s %s from %d to %d", limitNames(run[start].LimitedBy), verb, *run[start].FromSize, run[end-1].ToSize))
+		stretches = append(stretches, fmt.Sprintf("%s %s from %d to %d", limitNames(same[0].LimitedBy), verb, *same[0].FromSize, same[len(same)-1].ToSize))
 	}
 	r, d := run[0].rules, run[0].direction
 	notes := []string{fmt.Sprintf("The rate is %s: %s.", r.rateWords(d), strings.Join(stretches, "; "))}
-	return append(notes, r.withoutEachPolicy(*run[0].FromSize, run[len(run)-1].ToSize))
+	return append(notes, r.withoutEachPolicy(*run[0].FromSize, end))
 }
 
 // withoutEachPolicy compares the number of steps with what each policy would
@@ -190,20 +201,16 @@ func (r rules) withoutEachPolicy(from, to int32) string {
 		from, to, correlate.Count(len(r.run(from, to)), "step"), english.WordSeries(alone, "and"))
 }
 
-func longestPacedRun(steps []step) []step {
-	var longest []step
-	start := 0
-	for i, s := range steps {
-		switch {
-		case !s.byRate() || s.bound == nil:
-			start = i + 1
-			continue
-		case i > start && (s.direction != steps[start].direction || *s.FromSize != steps[i-1].ToSize):
-			start = i
-		}
-		if i+1-start > len(longest) {
-			longest = steps[start : i+1]
+// longestPacedRun gives the most steps in a row that a rate bound, and the size
+// at which that move ended, with the smaller step that closes it.
+func longestPacedRun(steps []step) (longest []step, end int32) {
+	paced := func(s step) bool { return s.byRate() && s.bound != nil }
+	continues := func(a, b step) bool { return paced(a) && b.direction == a.direction && *b.FromSize == a.ToSize }
+	for _, move := range correlate.Runs(steps, continues) {
+		run := slices.DeleteFunc(slices.Clone(move), func(s step) bool { return !paced(s) })
+		if len(run) > len(longest) {
+			longest, end = run, move[len(move)-1].ToSize
 		}
 	}
-	return longest
+	return longest, end
 }

@@ -48,6 +48,8 @@ type ScaleDown struct {
 	slack    time.Duration
 	from, to *int32
 	excess   *schema.Fact
+	// contested is set if an HPA whose target is not known stepped down just then.
+	contested bool
 }
 
 // Find gathers the sightings of each scale-down. The result is in order of
@@ -90,10 +92,17 @@ func Compare(a, b ScaleDown) int {
 // sightings lists what tells of a set shrinking, in time order.
 func sightings(in Evidence) []ScaleDown {
 	var all []ScaleDown
+	sizes := map[schema.Ref]int32{}
 	for i, resize := range in.Resizes {
+		set := schema.Ref{Kind: kindReplicaSet, Namespace: resize.Namespace, Name: resize.ReplicaSet}
+		// Logs, which have exact times, drop no resize as Events do.
+		if resize.Slack == 0 && resize.FromSize == nil && sizes[set] > resize.ToSize {
+			resize.FromSize = new(sizes[set])
+		}
+		sizes[set] = resize.ToSize
 		if resize.Direction == schema.ScaledDown {
 			all = append(all, ScaleDown{
-				Set:      schema.Ref{Kind: kindReplicaSet, Namespace: resize.Namespace, Name: resize.ReplicaSet},
+				Set:      set,
 				Workload: schema.Ref{Kind: "Deployment", Namespace: resize.Namespace, Name: resize.Workload},
 				Time:     resize.Time, slack: resize.Slack, from: resize.FromSize, to: &resize.ToSize, Resize: &in.Resizes[i],
 			})
@@ -180,38 +189,41 @@ func (s *ScaleDown) end() time.Time {
 func addRequests(all []ScaleDown, rescales []schema.Rescale) {
 	byWorkload := map[string][]schema.Rescale{}
 	for _, rescale := range rescales {
-		workload := schema.Ref{Namespace: rescale.Namespace, Name: rescale.Workload}.Key()
-		byWorkload[workload] = append(byWorkload[workload], rescale)
+		byWorkload[rescale.Workload] = append(byWorkload[rescale.Workload], rescale)
 	}
 	for i := range all {
 		s := &all[i]
-		requests := byWorkload[s.Workload.Key()]
-		latest := s.Time.Add(s.slack + correlate.Disorder)
-		after := sort.Search(len(requests), func(j int) bool { return requests[j].Time.After(latest) })
-		for j := after - 1; j >= 0 && s.Request == nil && s.Time.Sub(requests[j].Time) <= handover+requests[j].Slack; j-- {
-			if s.follows(requests[j]) {
-				s.Request = &requests[j]
-			}
-		}
+		s.Request, s.contested = s.requestAmong(byWorkload[s.Workload.Name]), s.requestAmong(byWorkload[""]) != nil
 		if s.Request != nil && (s.Resize == nil || !s.Resize.Rollout && s.Request.ToSize != nil && *s.Request.ToSize == *s.to) {
 			s.from, s.to = cmp.Or(s.from, s.Request.FromSize), cmp.Or(s.to, s.Request.ToSize)
 		}
 	}
 }
 
+// requestAmong gives the latest request that accounts for the scale-down, or nil.
+func (s *ScaleDown) requestAmong(requests []schema.Rescale) *schema.Rescale {
+	latest := s.Time.Add(s.slack + correlate.Disorder)
+	after := sort.Search(len(requests), func(i int) bool { return requests[i].Time.After(latest) })
+	for i := after - 1; i >= 0 && s.Time.Sub(requests[i].Time) <= handover+requests[i].Slack; i-- {
+		if s.follows(requests[i]) {
+			return &requests[i]
+		}
+	}
+	return nil
+}
+
 // follows reports whether a request accounts for the scale-down. While several
 // sets are active, each takes only a share of it.
 func (s *ScaleDown) follows(request schema.Rescale) bool {
-	if request.WorkloadKind != "" && request.WorkloadKind != s.Workload.Kind {
+	if request.WorkloadKind != "" && request.WorkloadKind != s.Workload.Kind || !correlate.SameNamespace(request.Namespace, s.Workload.Namespace) {
 		return false
 	}
-	sized := request.FromSize != nil && request.ToSize != nil
-	shrinks := sized && *request.ToSize < *request.FromSize
+	heading := request.Heading()
 	switch {
-	case sized && !shrinks:
+	case heading == schema.ScaledUp:
 		return false
 	case s.to == nil || request.ToSize == nil || *s.to == *request.ToSize:
 		return true
 	}
-	return shrinks && *s.to < *request.ToSize && s.Time.Sub(request.Time).Abs() <= correlate.Disorder+s.slack+request.Slack
+	return heading == schema.ScaledDown && *s.to < *request.ToSize && s.Time.Sub(request.Time).Abs() <= correlate.Disorder+s.slack+request.Slack
 }

@@ -52,9 +52,6 @@ func (l lineup) emptiedByColocation() []string {
 
 // fixes says how to choose the victims next time.
 func (l lineup) fixes(workload schema.Ref) []schema.Fix {
-	if l.decidedBy(RuleAll) {
-		return nil
-	}
 	kubectl, example := correlate.Kubectl(workload.Namespace), "POD"
 	if len(l.survivors) > 0 {
 		example = correlate.Shell(l.survivors[0].name)
@@ -75,7 +72,7 @@ func (l lineup) fixes(workload schema.Ref) []schema.Fix {
 func (s *ScaleDown) missing(details Details, cause schema.Cause) []schema.Missing {
 	var missing []schema.Missing
 	kubectl := correlate.Kubectl(s.Set.Namespace)
-	if len(details.Victims) == 0 || slices.ContainsFunc(details.Victims, func(v Victim) bool { return v.Rule == RuleUnknown }) {
+	if len(details.Victims) == 0 && !s.emptied() || slices.ContainsFunc(details.Victims, func(v Victim) bool { return v.Rule == RuleUnknown }) {
 		missing = append(missing, schema.Missing{
 			What:    "The pods as they were, which the deciding rule needs: an audit log with pod bodies (level RequestResponse), or a listing taken just before the next scale-down.",
 			Command: kubectl + " get pods -o json > pods-before.json",

@@ -64,10 +64,14 @@ func (s *ScaleDown) incident(l lineup, settings manager.Settings) schema.Inciden
 		Title:   s.Workload.Key() + " scaled down" + sizeWords(from, s.to),
 		Summary: fmt.Sprintf("%s %s %s", s.Set.Kind, s.Set.Name, details.summary("deleted")),
 		Cause:   s.cause(), Chain: s.chain(l), Details: details,
-		Notes: l.notes(settings), Fixes: l.fixes(s.Workload),
+		Notes: l.notes(settings),
 	}
 	if incident.Cause.Type == CauseRollout {
 		incident.Title = fmt.Sprintf("A rollout of %s shrank %s%s", s.Workload.Key(), s.Set.Name, sizeWords(from, s.to))
+	}
+	// There is no choice to steer where every pod goes, at once or in the end.
+	if incident.Cause.Type != CauseRollout && !s.emptied() {
+		incident.Fixes = l.fixes(s.Workload)
 	}
 	if unnamed := details.unnamed(); unnamed > 0 {
 		incident.Notes = slices.Insert(incident.Notes, 0, fmt.Sprintf("The records do not name %s: Kubernetes merges and drops a burst of Events.", correlate.Count(unnamed, "victim")))
@@ -76,6 +80,8 @@ func (s *ScaleDown) incident(l lineup, settings manager.Settings) schema.Inciden
 	incident.Start, incident.End = correlate.Extent(incident.Chain)
 	return incident
 }
+
+func (s *ScaleDown) emptied() bool { return s.to != nil && *s.to == 0 }
 
 func sizeWords(from, to *int32) string {
 	var text string
@@ -139,6 +145,10 @@ func (d Details) Reasons() string {
 func (s *ScaleDown) cause() schema.Cause {
 	request := *cmp.Or(s.Request, &schema.Rescale{})
 	if request.Actor == "" && s.Resize != nil && s.Resize.Rollout {
+		if s.contested {
+			return schema.Cause{Type: schema.CauseUnknown, Confidence: schema.Unknown,
+				Explanation: "a rollout was under way, and an HPA whose target the records do not name stepped down at that moment. Either can have shrunk the set."}
+		}
 		return schema.Cause{Type: CauseRollout, Name: s.Workload.Key(), Confidence: schema.Proven, Explanation: "the Deployment moved pods from this set to another."}
 	}
 	return RequestCause(request)
@@ -185,7 +195,7 @@ func (s *ScaleDown) chain(l lineup) []schema.Link {
 	}
 	switch {
 	case s.Resize != nil:
-		add(s.Resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.Resize.FromSize, s.to), s.Resize.Evidence...)
+		add(s.Resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.from, s.to), s.Resize.Evidence...)
 	case s.excess != nil:
 		add(s.excess.Time, schema.LaneReplicas, resized, fmt.Sprintf("%s %s had %d pods and needed %d", s.Set.Kind, s.Set.Name, *s.excess.From, *s.excess.To), s.excess.Evidence())
 	}

@@ -93,7 +93,7 @@ func (s *ScaleDown) lineUp(pods []pod, at time.Time, r ranking) lineup {
 func (s *ScaleDown) verdictOn(victim candidate, known, victimsKnown bool, l lineup, everyone []candidate) verdict {
 	unknown := func(why string) verdict { return verdict{rule: RuleUnknown, why: why} }
 	switch {
-	case s.to != nil && *s.to == 0:
+	case s.emptied():
 		return l.judge(victim, nil, nil)
 	case !known:
 		return unknown("its state before the deletion is not in the records")

@@ -144,7 +144,10 @@ func (l lineup) prediction(set schema.Ref, from, to int32) schema.Incident {
 		Title:   "If " + workload.Key() + " scaled down" + sizeWords(&from, &to),
 		Summary: fmt.Sprintf("%s %s %s", set.Kind, set.Name, details.summary("would delete")),
 		Cause:   schema.Cause{Type: CauseUser, Confidence: schema.Proven, Explanation: fmt.Sprintf("in this simulation the size is set to %d.", to)},
-		Notes:   l.notes(manager.Defaults()), Fixes: l.fixes(workload), Details: details,
+		Notes:   l.notes(manager.Defaults()), Details: details,
+	}
+	if to > 0 {
+		incident.Fixes = l.fixes(workload)
 	}
 	for i, victim := range l.victims {
 		incident.Chain = append(incident.Chain, schema.Link{

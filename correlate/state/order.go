@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -89,14 +90,24 @@ func placeSnapshots(sightings []sighting) {
 	})
 }
 
-// compareSightings puts writes before snapshots, and otherwise only keeps the
-// order of import out of the result.
+// compareOrigins orders "file:9" before "file:10".
+func compareOrigins(a, b string) int {
+	file := func(origin string) string { return strings.TrimRight(origin, "0123456789") }
+	return cmp.Or(cmp.Compare(file(a), file(b)), len(a)-len(b), cmp.Compare(a, b))
+}
+
+// compareSightings puts writes before snapshots, and undated rows, such as a
+// watch prints, in the order of their lines. Otherwise it only keeps the order
+// of import out of the result.
 func compareSightings(a, b sighting) int {
 	if snapshot := a.Change == schema.ChangeSnapshot; snapshot != (b.Change == schema.ChangeSnapshot) {
 		if snapshot {
 			return 1
 		}
 		return -1
+	}
+	if a.at.IsZero() && b.at.IsZero() {
+		return cmp.Or(compareOrigins(a.Origin, b.Origin), cmp.Compare(a.Body, b.Body))
 	}
 	return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.Body, b.Body), cmp.Compare(a.Origin, b.Origin))
 }

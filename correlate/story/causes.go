@@ -74,6 +74,9 @@ func (t *teller) death(deletion schema.PodDeletion) ([]schema.Link, schema.Cause
 	}
 	if rescale, ok := t.statefulScaleDown(deletion); ok {
 		died.Basis = schema.ByOwner
+		if rescale.Actor != "" {
+			cause = scaledown.RequestCause(rescale)
+		}
 		return append(t.requested(rescale), died), cause
 	}
 	return append(t.behindPreemption([]schema.PodDeletion{deletion}), died), cause
@@ -112,12 +115,12 @@ func (t *teller) birth(owner schema.Ref, at time.Time, reach time.Duration) []sc
 	var grew, lost []schema.Link
 	workload := kube.WorkloadOf(owner)
 	for _, resize := range t.Resizes {
-		if resize.ReplicaSet == owner.Name && sameNamespace(resize.Namespace, owner.Namespace) && resize.Direction == schema.ScaledUp && near(resize.Time, resize.Slack, at, reach) {
+		if resize.ReplicaSet == owner.Name && correlate.SameNamespace(resize.Namespace, owner.Namespace) && resize.Direction == schema.ScaledUp && near(resize.Time, resize.Slack, at, reach) {
 			grew = []schema.Link{resized(resize)}
 		}
 	}
 	for _, rescale := range slices.Backward(t.Rescales) {
-		if rescale.Workload == workload.Name && sameNamespace(rescale.Namespace, owner.Namespace) && grows(rescale) && near(rescale.Time, rescale.Slack, at, reach) {
+		if rescale.Workload == workload.Name && correlate.SameNamespace(rescale.Namespace, owner.Namespace) && rescale.Heading() == schema.ScaledUp && near(rescale.Time, rescale.Slack, at, reach) {
 			grew = t.requested(rescale)
 			break
 		}
@@ -128,7 +131,7 @@ func (t *teller) birth(owner schema.Ref, at time.Time, reach time.Duration) []sc
 	var losses []schema.PodDeletion
 	for _, deletion := range t.Deletions {
 		replaced := deletion.Cause != schema.DeletedByScaleDown && deletion.Cause != schema.DeletedByRollout
-		if replaced && deletion.Owner == owner.Name && sameNamespace(deletion.Namespace, owner.Namespace) && near(deletion.Time, deletion.Slack, at, reach) {
+		if replaced && deletion.Owner == owner.Name && correlate.SameNamespace(deletion.Namespace, owner.Namespace) && near(deletion.Time, deletion.Slack, at, reach) {
 			losses = append(losses, deletion)
 		}
 	}
@@ -157,13 +160,6 @@ func (t *teller) behindPreemption(burst []schema.PodDeletion) []schema.Link {
 	return t.birth(owner, burst[0].Time, creationLag)
 }
 
-func grows(rescale schema.Rescale) bool {
-	if rescale.Direction != "" {
-		return rescale.Direction == schema.ScaledUp
-	}
-	return rescale.Reason != nil && strings.HasSuffix(*rescale.Reason, "above target")
-}
-
 func jobCreated(job schema.Fact) schema.Link {
 	who := cmp.Or(job.Actor, "Something")
 	if job.Related.Name != "" {
@@ -175,17 +171,14 @@ func jobCreated(job schema.Fact) schema.Link {
 // bursts groups the deletions that one actor made for one cause at one time.
 func bursts(deletions []schema.PodDeletion) [][]schema.PodDeletion {
 	const pause = 10 * time.Second
-	var groups [][]schema.PodDeletion
-	for i, deletion := range deletions {
-		if i == 0 || deletion.Cause != deletions[i-1].Cause || deletion.Actor != deletions[i-1].Actor || deletion.Time.Sub(deletions[i-1].Time) > pause {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], deletion)
-	}
-	return groups
+	return correlate.Runs(deletions, func(a, b schema.PodDeletion) bool {
+		// One controller acts for every owner of its kind.
+		sameOwner := a.Owner == b.Owner && a.Namespace == b.Namespace || !strings.Contains(deathWords[a.Cause], "{owner}")
+		return a.Cause == b.Cause && a.Actor == b.Actor && sameOwner && b.Time.Sub(a.Time) <= pause
+	})
 }
 
-// deathWords has places for the actor and the pods.
+// deathWords tell of each cause, with places for the names.
 var deathWords = map[schema.DeletionCause]string{
 	"":                           "{pods} was told to stop; no record says by whom",
 	schema.DeletedByScaleDown:    "{owner} deleted {pods} to scale down",
@@ -194,7 +187,7 @@ var deathWords = map[schema.DeletionCause]string{
 	schema.DeletedByUser:         "{actor} deleted {pods}",
 	schema.DeletedByEviction:     "{actor} evicted {pods}",
 	schema.DeletedByPreemption:   "The scheduler preempted {pods}",
-	schema.DeletedByNodePressure: "The kubelet evicted {pods} because the node was short of a resource",
+	schema.DeletedByNodePressure: "The kubelet evicted {pods} because the node was short of {resource}",
 	schema.DeletedByStorageLimit: "The kubelet evicted {pods} for going over a local storage limit",
 	schema.DeletedByRejection:    "The kubelet refused to run {pods}",
 	schema.DeletedForCriticalPod: "The kubelet ended {pods} to make room for a critical pod",
@@ -235,7 +228,8 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 		where += " on " + first.Node
 	}
 	what := strings.NewReplacer(
-		"{pods}", where, "{actor}", cmp.Or(first.Actor, "Something"), "{owner}", cmp.Or(strings.TrimSpace(first.OwnerKind+" "+first.Owner), "Its owner"),
+		"{pods}", where, "{resource}", cmp.Or(first.Detail, "a resource"),
+		"{actor}", cmp.Or(first.Actor, "Something"), "{owner}", cmp.Or(strings.TrimSpace(first.OwnerKind+" "+first.Owner), "Its owner"),
 	).Replace(deathWords[first.Cause])
 	lane := schema.LanePods
 	switch {
@@ -251,6 +245,15 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 	return link(first.Time, lane, schema.Stated, evidence, "%s", what)
 }
 
+// countCauses gives "eviction 4, preemption 2".
+func countCauses(deletions []schema.PodDeletion) string {
+	var counts []string
+	for _, same := range correlate.GroupBy(deletions, func(deletion schema.PodDeletion) schema.DeletionCause { return deletion.Cause }) {
+		counts = append(counts, fmt.Sprintf("%s %d", cmp.Or(same[0].Cause, "cause unknown"), len(same)))
+	}
+	return strings.Join(counts, ", ")
+}
+
 // Others sums up the deaths that no scale-down accounts for, which get no
 // incident of their own.
 func Others(deletions []schema.PodDeletion) []string {
@@ -258,15 +261,7 @@ func Others(deletions []schema.PodDeletion) []string {
 	others := slices.DeleteFunc(slices.Clone(deletions), scaledown.IsVictim)
 	groups := bursts(others)
 	if len(groups) > toldBursts {
-		causes := make([]string, len(others))
-		for i, deletion := range others {
-			causes[i] = string(cmp.Or(deletion.Cause, "cause unknown"))
-		}
-		var counts []string
-		for _, same := range correlate.GroupBy(causes, func(cause string) string { return cause }) {
-			counts = append(counts, fmt.Sprintf("%s %d", same[0], len(same)))
-		}
-		return []string{fmt.Sprintf("%s ended in other ways (%s). After an import, `backwake why pod/NAME` tells of each.", correlate.Count(len(others), "pod"), strings.Join(counts, ", "))}
+		return []string{fmt.Sprintf("%s ended in other ways (%s). After an import, `backwake why pod/NAME` tells of each.", correlate.Count(len(others), "pod"), countCauses(others))}
 	}
 	var sentences []string
 	for _, burst := range groups {

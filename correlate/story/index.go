@@ -85,7 +85,7 @@ func replayKey(s scaledown.ScaleDown) string { return s.Workload.Key() + " " + s
 func (x index) about(kind schema.FactKind, object schema.Ref) []schema.Fact {
 	var moments []schema.Fact
 	for _, fact := range x.facts[factKey{kind, object.Name}] {
-		if !sameNamespace(fact.Object.Namespace, object.Namespace) {
+		if !correlate.SameNamespace(fact.Object.Namespace, object.Namespace) {
 			continue
 		}
 		last := len(moments) - 1
@@ -105,9 +105,6 @@ func saysMore(a, b schema.Fact) bool {
 	}
 	return a.Slack < b.Slack
 }
-
-// sameNamespace allows for records that name none.
-func sameNamespace(a, b string) bool { return a == b || a == "" || b == "" }
 
 // near reports whether an effect can have come at most reach after its cause.
 func near(cause time.Time, slack time.Duration, effect time.Time, reach time.Duration) bool {

@@ -44,10 +44,10 @@ func (t *teller) tellNode() {
 			t.conclude("node-deleted", fact.Actor, nodeGone(fact))
 		}
 	}
-	for _, change := range t.changes {
-		if slices.Contains(change.Members, node) {
-			t.episode(t.changed(change, []string{node}))
-		}
+	for _, changes := range alike(t.changesWhere(func(change memberChange) bool {
+		return slices.Contains(change.Members, node) && !slices.ContainsFunc(t.removals[node], change.follows)
+	})) {
+		t.episode(t.changed(node, changes...))
 	}
 	if len(t.removals[node])+len(gone) == 0 {
 		t.say("The records do not show it leaving.")
@@ -57,7 +57,7 @@ func (t *teller) tellNode() {
 
 // conclude makes a node's end the story's answer.
 func (t *teller) conclude(causeType schema.CauseType, actor string, end schema.Link) {
-	t.say("At %s, %s.", correlate.Clock(*cmp.Or(end.Time, &time.Time{})), lowerArticle(end.What))
+	t.say("At %s, %s.", correlate.Clock(*cmp.Or(end.Time, &time.Time{})), strings.Replace(lowerArticle(end.What), "node "+t.Subject.Name, "it", 1))
 	t.cause.Explanation = "the records do not show who removed it."
 	if actor != "" || causeType == "node-removal" {
 		t.cause = schema.Cause{Type: causeType, Name: actor, Confidence: schema.Proven, Explanation: lowerArticle(end.What) + "."}
@@ -231,10 +231,8 @@ func (t *teller) retirement(removal schema.NodeRemoval) []schema.Link {
 // removal goes on to the node leaving its load balancers and the cluster.
 func (t *teller) removal(removal schema.NodeRemoval) []schema.Link {
 	var after []schema.Link
-	for _, change := range t.changes {
-		if change.follows(removal) {
-			after = append(after, t.changed(change, []string{removal.Node}))
-		}
+	for _, changes := range alike(t.changesWhere(func(change memberChange) bool { return change.follows(removal) })) {
+		after = append(after, t.changed(removal.Node, changes...))
 	}
 	_, gone := t.lifeOf(removal.Node)
 	if fact := firstFrom(gone, removal.Time); fact != nil && fact.Time.Sub(removal.Time) < Prelude {

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"slices"
 	"strings"
 
 	"backwake/correlate/state"
@@ -8,10 +9,12 @@ import (
 	"backwake/schema/kube"
 )
 
-// tellWrites tells of the subject being created, edited and deleted.
-func (t *teller) tellWrites() {
+// tellWrites tells of the subject being created, edited and deleted. It gives
+// the cause of its end, or the zero cause if it lives.
+func (t *teller) tellWrites() (end schema.Cause) {
 	for _, life := range state.Build[kube.Workload](t.Objects) {
-		created := false
+		end = schema.Cause{}
+		created := slices.ContainsFunc(t.Objects, func(write schema.Object) bool { return write.Change == schema.ChangeCreate && write.Subresource == "" })
 		for _, v := range life.Versions {
 			write, evidence := v.Sighting, []schema.Evidence{v.Evidence()}
 			name := life.Ref.Kind + " " + life.Ref.Key()
@@ -19,18 +22,27 @@ func (t *teller) tellWrites() {
 			case write.Subresource != "":
 			case write.Change == schema.ChangeCreate:
 				t.episode(link(v.Time, "", schema.Stated, evidence, "%s created %s", write.Actor, name))
-				created = true
 			case write.Change == schema.ChangeDelete:
-				t.episode(link(v.Time, "", schema.Stated, evidence, "%s deleted %s", write.Actor, name))
+				deleted := link(v.Time, "", schema.Stated, evidence, "%s deleted %s", write.Actor, name)
+				t.episode(deleted)
+				end = schema.Cause{Type: schema.CauseType(schema.DeletedByUser), Name: write.Actor, Confidence: schema.Proven, Explanation: deleted.What + "."}
 			case !created && !born.IsZero():
 				t.episode(link(born, "", schema.Stated, evidence, "%s was created", name))
 				created = true
 			}
-			if edited := write.Change == schema.ChangeUpdate || write.Change == schema.ChangePatch; edited && write.Subresource == "" && !isControlPlane(write.Actor) {
+			if edited := write.Change == schema.ChangeUpdate || write.Change == schema.ChangePatch; edited && write.Subresource == "" && !isControlPlane(write.Actor) && !t.toldAsRescale(write) {
 				t.episode(link(v.Time, "", schema.Stated, evidence, "%s edited %s", write.Actor, name))
 			}
 		}
 	}
+	return end
+}
+
+// toldAsRescale reports whether a write has its turn as a change of size.
+func (t *teller) toldAsRescale(write schema.Object) bool {
+	return slices.ContainsFunc(t.Rescales, func(rescale schema.Rescale) bool {
+		return rescale.Time.Equal(write.Time) && rescale.Workload == write.Ref.Name && rescale.Actor == write.Actor
+	})
 }
 
 func isControlPlane(account string) bool {
@@ -38,12 +50,18 @@ func isControlPlane(account string) bool {
 }
 
 // tellReadiness tells of each time that a pod's sightings show it turning Ready
-// or not, which decides its rank in a scale-down.
+// or not, which decides its rank in a scale-down, and of its completion.
 func (t *teller) tellReadiness() {
 	for _, life := range state.Build[kube.Pod](t.Objects) {
 		wasReady := false
 		for _, v := range life.Versions {
 			ready := v.Object.Status.Conditions.Get("Ready")
+			if !v.Deleted && v.Object.Status.Phase == "Succeeded" {
+				t.episode(link(v.Time, schema.LanePods, schema.Stated, []schema.Evidence{v.Evidence()}, "It ran to completion"))
+				t.say("It ran to completion.")
+				t.finished = true
+				break
+			}
 			if v.Deleted || ready.LastTransitionTime.IsZero() || ready.Holds() == wasReady {
 				continue
 			}

@@ -67,7 +67,7 @@ func (t *teller) tellCreation(created schema.Fact) {
 func (t *teller) tellEnd() {
 	ended := false
 	for _, deletion := range t.Deletions {
-		if deletion.Pod != t.Subject.Name || !sameNamespace(deletion.Namespace, t.Subject.Namespace) {
+		if deletion.Pod != t.Subject.Name || !correlate.SameNamespace(deletion.Namespace, t.Subject.Namespace) {
 			continue
 		}
 		var links []schema.Link
@@ -76,10 +76,12 @@ func (t *teller) tellEnd() {
 		if ended {
 			t.summary = t.summary[:len(t.summary)-1]
 		}
-		t.say("At %s, %s.", correlate.Clock(deletion.Time), lowerArticle(links[len(links)-1].What))
+		t.say("At %s, %s.", correlate.Clock(deletion.Time), strings.Replace(lowerArticle(links[len(links)-1].What), podOf(deletion).Key(), "it", 1))
 		ended = true
 	}
 	switch {
+	case !ended && t.finished:
+		t.cause.Explanation = "its containers exited; nothing is seen to delete it."
 	case !ended:
 		t.say("The records do not show it ending.")
 		t.cause.Explanation = "there is no deletion to explain."
@@ -113,7 +115,7 @@ func (t *teller) scaleUpsFor(own func(pod schema.Ref) bool) []schema.Link {
 	for _, scaleUp := range t.ScaleUps {
 		if slices.ContainsFunc(scaleUp.Pods, func(key string) bool {
 			pod := schema.ParseRef(KindPod, key)
-			return sameNamespace(pod.Namespace, t.Subject.Namespace) && own(pod)
+			return correlate.SameNamespace(pod.Namespace, t.Subject.Namespace) && own(pod)
 		}) {
 			links = append(links, scaledUp(scaleUp))
 			t.waitedInVain = t.waitedInVain || scaleUp.Outcome == schema.OutcomeFailed

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"backwake/correlate"
 	"backwake/correlate/membership"
@@ -19,6 +22,7 @@ type memberChange struct {
 	incident int
 }
 
+// memberChanges lists the changes of every load balancer in order of time.
 func memberChanges(incidents []schema.Incident) []memberChange {
 	var changes []memberChange
 	for i, incident := range incidents {
@@ -27,19 +31,55 @@ func memberChanges(incidents []schema.Incident) []memberChange {
 			changes = append(changes, memberChange{change, *cmp.Or(details.Service, &incident.Subject), i})
 		}
 	}
+	slices.SortStableFunc(changes, func(a, b memberChange) int {
+		return correlate.CompareLinks(schema.Link{Time: a.Time}, schema.Link{Time: b.Time})
+	})
 	return changes
 }
 
-// changed tells of a change, and of the members that matter to the story.
-func (t *teller) changed(change memberChange, members []string) schema.Link {
-	t.usedIncidents[change.incident] = true
-	words := map[schema.LBAction]string{schema.LBAdd: "%s added %s to", schema.LBRemove: "%s removed %s from", schema.LBSet: "%s set %s as the members of"}
-	what := fmt.Sprintf(words[change.Action], cmp.Or(change.Actor.Name, string(change.Actor.Type)), cmp.Or(correlate.List(members), "none"))
-	what += " the load balancer of " + change.balancer
-	if change.Reason != "" {
-		what += ": " + change.Reason
+// alike splits changes, which are in order of time, into those that one actor
+// made in one go.
+func alike(changes []memberChange) [][]memberChange {
+	const pause = 5 * time.Second
+	return correlate.Runs(changes, func(a, b memberChange) bool {
+		together := a.Time != nil && b.Time != nil && b.Time.Sub(*a.Time) <= pause
+		return together && a.Action == b.Action && a.Actor == b.Actor && *cmp.Or(a.TriggerType, new(membership.TriggerType)) == *cmp.Or(b.TriggerType, new(membership.TriggerType))
+	})
+}
+
+// changed tells of alike changes: of one node's part in them, or else of all.
+func (t *teller) changed(node string, changes ...memberChange) schema.Link {
+	var members, balancers, reasons []string
+	var evidence []schema.Evidence
+	for _, change := range changes {
+		t.usedIncidents[change.incident] = true
+		members, balancers, reasons = append(members, change.Members...), append(balancers, change.balancer), append(reasons, change.Reason)
+		evidence = append(evidence, change.Evidence...)
 	}
-	return schema.Link{Time: change.Time, What: what, Basis: schema.Stated, Evidence: change.Evidence, Lane: schema.LaneMembers}
+	first := changes[0]
+	who := cmp.Or(first.Actor.Name, string(first.Actor.Type))
+	if first.Actor.Type.Reconciles() {
+		who = "The " + string(first.Actor.Type)
+	}
+	words := map[schema.LBAction]string{schema.LBAdd: "%s added %s to", schema.LBRemove: "%s removed %s from", schema.LBSet: "%s set %s as the members of"}[first.Action]
+	if node != "" && first.Action == schema.LBSet {
+		words = "%s listed %s among the members of"
+	}
+	balancers = correlate.Distinct(balancers)
+	what := fmt.Sprintf(words+" the %s of %s", who, cmp.Or(node, correlate.List(correlate.Distinct(members)), "none"),
+		english.PluralWord(len(balancers), "load balancer", ""), correlate.List(balancers))
+	if first.Reason != "" {
+		what += ": " + first.Reason
+		if node == "" && len(correlate.Distinct(reasons)) > 1 {
+			what += ", and so on"
+		}
+	}
+	return schema.Link{Time: first.Time, What: what, Basis: schema.Stated, Evidence: correlate.Distinct(evidence), Lane: schema.LaneMembers}
+}
+
+// changesWhere lists the changes that pass a test.
+func (t *teller) changesWhere(passes func(memberChange) bool) []memberChange {
+	return slices.DeleteFunc(slices.Clone(t.changes), func(change memberChange) bool { return !passes(change) })
 }
 
 // follows reports whether a controller took a node out of a load balancer
@@ -50,23 +90,29 @@ func (c memberChange) follows(removal schema.NodeRemoval) bool {
 		near(removal.Time.Add(-taintLead), removal.Slack, *c.Time, Prelude)
 }
 
+// behind tells of the removals of nodes that a change follows from.
+func (t *teller) behind(change memberChange) []schema.Link {
+	var links []schema.Link
+	for _, member := range change.Members {
+		for _, removal := range t.removals[member] {
+			if change.follows(removal) {
+				links = slices.Concat(links, t.emptying(removal), t.retirement(removal))
+			}
+		}
+	}
+	return links
+}
+
 // tellService tells of each change of the Service's load balancer, and follows
 // a node's removal back to its cause.
 func (t *teller) tellService() {
 	t.tellWrites()
-	for _, change := range t.changes {
-		if change.balancer != t.Subject.Key() {
-			continue
-		}
+	for _, changes := range alike(t.changesWhere(func(change memberChange) bool { return change.balancer == t.Subject.Key() })) {
 		var links []schema.Link
-		for _, member := range change.Members {
-			for _, removal := range t.removals[member] {
-				if change.follows(removal) {
-					links = slices.Concat(links, t.emptying(removal), t.retirement(removal))
-				}
-			}
+		for _, change := range changes {
+			links = append(links, t.behind(change)...)
 		}
-		t.episode(append(links, t.changed(change, change.Members))...)
+		t.episode(append(links, t.changed("", changes...))...)
 	}
 	for i, incident := range t.Incidents {
 		isCheck := incident.Kind == schema.HealthCheck && incident.Subject == t.Subject.Key()

@@ -90,6 +90,8 @@ type teller struct {
 	// used marks the scale-downs and incidents that the story draws on.
 	usedScaleDowns, usedIncidents map[int]bool
 
+	// finished is set if the subject is a pod whose containers exited for good.
+	finished     bool
 	waitedInVain bool
 	summary      []string
 	cause        schema.Cause

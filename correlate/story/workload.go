@@ -2,6 +2,7 @@ package story
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,14 +16,14 @@ import (
 
 func (t *teller) tellWorkload(workload schema.Ref) {
 	t.owned = regexp.MustCompile(cmp.Or(OwnedNames(workload), "^$"))
-	t.tellWrites()
+	end := t.tellWrites()
 	isOwn := func(namespace, name string) bool {
-		return sameNamespace(namespace, workload.Namespace) && (name == workload.Name || t.owned.MatchString(name))
+		return correlate.SameNamespace(namespace, workload.Namespace) && (name == workload.Name || t.owned.MatchString(name))
 	}
 	scaled := kube.WorkloadOf(workload)
 	rescales := t.tellRescales(func(rescale schema.Rescale) bool {
 		named := rescale.Workload == scaled.Name && cmp.Or(rescale.WorkloadKind, scaled.Kind) == scaled.Kind
-		return named && sameNamespace(rescale.Namespace, workload.Namespace) && workload == scaled
+		return named && correlate.SameNamespace(rescale.Namespace, workload.Namespace) && workload == scaled
 	})
 	for i, s := range t.ScaleDowns {
 		if isOwn(s.Set.Namespace, s.Set.Name) {
@@ -40,30 +41,47 @@ func (t *teller) tellWorkload(workload schema.Ref) {
 	for _, scaleUp := range t.scaleUpsFor(func(pod schema.Ref) bool { return t.owned.MatchString(pod.Name) }) {
 		t.episode(scaleUp)
 	}
-	t.tellPodFacts(isOwn)
-	t.say("The records show %s and %s.", correlate.Count(len(rescales), "change")+" of size", correlate.Count(len(deletions), "pod")+" ending")
+	jobs := t.tellPodFacts(isOwn)
+	t.summarize(jobs, len(rescales), deletions)
 	if len(rescales) == 0 && len(deletions) > 0 {
 		_, t.cause = t.death(deletions[len(deletions)-1])
+		t.cause.Explanation = "for the last pod to end, " + t.cause.Explanation
 	}
 	for i, incident := range t.Incidents {
 		if details, ok := incident.Details.(hpa.Details); ok && details.Target != nil && *details.Target == workload.Kind+"/"+workload.Name &&
-			sameNamespace(schema.ParseRef("", incident.Subject).Namespace, workload.Namespace) {
+			correlate.SameNamespace(schema.ParseRef("", incident.Subject).Namespace, workload.Namespace) {
 			t.tellAutoscaler(i)
 		}
 	}
+	t.cause = cmp.Or(end, t.cause)
+}
+
+// summarize counts a workload's turns.
+func (t *teller) summarize(jobs, rescales int, deletions []schema.PodDeletion) {
+	var counts []string
+	if jobs > 0 {
+		counts = append(counts, correlate.Count(jobs, "Job")+" starting")
+	}
+	if rescales > 0 {
+		counts = append(counts, correlate.Count(rescales, "change")+" of size")
+	}
+	if len(deletions) > 0 {
+		counts = append(counts, fmt.Sprintf("%s ending (%s)", correlate.Count(len(deletions), "pod"), countCauses(deletions)))
+	}
+	t.say("The records show %s.", cmp.Or(correlate.List(counts), "no change of size and no pod ending"))
 }
 
 func (t *teller) tellHPA() {
 	t.tellWrites()
 	var target string
 	isOwn := func(rescale schema.Rescale) bool {
-		return rescale.HPA == t.Subject.Name && sameNamespace(rescale.Namespace, t.Subject.Namespace)
+		return rescale.HPA == t.Subject.Name && correlate.SameNamespace(rescale.Namespace, t.Subject.Namespace)
 	}
 	if i := slices.IndexFunc(t.Rescales, isOwn); i >= 0 {
 		target = t.Rescales[i].Workload
 	}
 	t.tellRescales(func(rescale schema.Rescale) bool {
-		return isOwn(rescale) || target != "" && rescale.Workload == target && sameNamespace(rescale.Namespace, t.Subject.Namespace)
+		return isOwn(rescale) || target != "" && rescale.Workload == target && correlate.SameNamespace(rescale.Namespace, t.Subject.Namespace)
 	})
 	for i, incident := range t.Incidents {
 		if incident.Kind == schema.HPAScaling && incident.Subject == t.Subject.Key() {
@@ -106,7 +124,7 @@ func (t *teller) tellRescales(chosen func(schema.Rescale) bool) []schema.Rescale
 	if len(rescales) > 0 {
 		last := rescales[len(rescales)-1]
 		t.cause = scaledown.RequestCause(last)
-		t.cause.Explanation = "the last change: " + t.cause.Explanation
+		t.cause.Explanation = "in the last change, " + t.cause.Explanation
 	}
 	return rescales
 }
@@ -152,6 +170,9 @@ func (t *teller) tellDeaths(deletions []schema.PodDeletion) {
 		links, _ := t.death(burst[0])
 		if len(burst) > 1 {
 			links[len(links)-1] = deaths(burst)
+			if burst[0].Cause == schema.DeletedByPreemption {
+				links = append(t.behindPreemption(burst), deaths(burst))
+			}
 		}
 		for _, deletion := range burst {
 			links = append(links, t.aftermath(deletion)...)
@@ -160,8 +181,9 @@ func (t *teller) tellDeaths(deletions []schema.PodDeletion) {
 	}
 }
 
-// tellPodFacts tells of a workload's Jobs and of its containers' restarts.
-func (t *teller) tellPodFacts(isOwn func(namespace, name string) bool) {
+// tellPodFacts tells of a workload's Jobs and of its containers' restarts, and
+// counts the Jobs.
+func (t *teller) tellPodFacts(isOwn func(namespace, name string) bool) (jobs int) {
 	seen := map[factKey]bool{}
 	for _, fact := range t.Facts {
 		key := factKey{fact.Kind, fact.Object.Name}
@@ -172,10 +194,12 @@ func (t *teller) tellPodFacts(isOwn func(namespace, name string) bool) {
 		switch fact.Kind {
 		case schema.FactJobCreated:
 			t.episode(jobCreated(t.about(fact.Kind, fact.Object)[0]))
+			jobs++
 		case schema.FactContainerRestart:
 			for _, restart := range t.about(fact.Kind, fact.Object) {
 				t.episode(restarted(restart))
 			}
 		}
 	}
+	return jobs
 }

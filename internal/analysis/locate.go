@@ -31,7 +31,7 @@ type located struct {
 
 func sought(subject schema.Ref) queries.Sought {
 	kinds := append(story.FactKinds(), schema.FactEvent, schema.FactPodDeleted, schema.FactEviction, schema.FactPreemption, schema.FactNodeRemoval,
-		schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner)
+		schema.FactHPARescale, schema.FactHPAFailure, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner)
 	return queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: kinds, Minutes: storyMinutes}
 }
 

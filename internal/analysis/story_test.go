@@ -145,3 +145,49 @@ func TestWhyHelpsWithAName(t *testing.T) {
 		}
 	}
 }
+
+// The recording holds a `kubectl describe` whose ages count from the day of the test.
+func TestStoriesOfTheHPARecording(t *testing.T) {
+	from := loadRecorded(t, storetest.Recording(t, "hpa-behavior"), "input")
+	turns, _ := storyOf(t, from, "hpa/billing")
+	if len(turns) < 20 || !strings.Contains(turns[0], "alice@example.com created") || strings.Contains(turns[1], "created") || !strings.Contains(turns[len(turns)-1], "tolerance") {
+		t.Errorf("billing:\n%s", strings.Join(turns, "\n"))
+	}
+	// Several sets shrink in one second, and each deletes only its own pods.
+	turns, _ = storyOf(t, from, "node/node-1")
+	for _, turn := range turns {
+		if strings.Contains(turn, "ReplicaSet") && strings.Contains(turn, "billing-") && strings.Contains(turn, "orders-") {
+			t.Errorf("one set gets another's victims: %s", turn)
+		}
+	}
+}
+
+func TestAStoryTellsOfLikeChangesOfMembersOnce(t *testing.T) {
+	from := loadRecorded(t, storetest.Recording(t, "lb-membership"), "input")
+	for object, want := range map[string]string{
+		"node/gke-lab-batch-1": "The service-controller listed gke-lab-batch-1 among the members of the load balancers of shop/",
+		"svc/frontend":         "added gke-lab-batch-10, gke-lab-batch-11, gke-lab-batch-12 and 15 more to the load balancer of shop/frontend",
+	} {
+		if turns, _ := storyOf(t, from, object); !strings.Contains(strings.Join(turns, "\n"), want) {
+			t.Errorf("%s: no %q in\n%s", object, want, strings.Join(turns, "\n"))
+		}
+	}
+}
+
+func TestAPastedPodsEndIsTold(t *testing.T) {
+	from := storetest.Load(t, storetest.File(t, "events.txt", `LAST SEEN  TYPE     REASON                      OBJECT                        MESSAGE
+3m         Normal   KEDAScaleTargetDeactivated  scaledobject/worker           Deactivated apps/v1.Deployment default/worker from 1 to 0
+3m         Normal   ScalingReplicaSet           deployment/worker             Scaled down replica set worker-7d665c4ddf to 0 from 1
+3m         Normal   SuccessfulDelete            replicaset/worker-7d665c4ddf  Deleted pod: worker-7d665c4ddf-x2k4p
+2m         Warning  Evicted                     pod/big-7d665c4ddf-x2k4p      The node was low on resource: memory. Container app was using 1Gi.
+`), storetest.File(t, "job.json", `{"kind":"Pod","metadata":{"name":"once","creationTimestamp":"2025-03-14T10:00:00Z"},"spec":{},"status":{"phase":"Succeeded"}}`))
+	for object, want := range map[string]string{
+		"pod/worker-7d665c4ddf-x2k4p": "keda-operator scaled Deployment worker from 1 to 0",
+		"pod/big-7d665c4ddf-x2k4p":    "the node was short of memory",
+		"pod/once":                    "It ran to completion",
+	} {
+		if turns, _ := storyOf(t, from, object); !strings.Contains(strings.Join(turns, "\n"), want) {
+			t.Errorf("%s: no %q in %q", object, want, turns)
+		}
+	}
+}

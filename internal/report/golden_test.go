@@ -20,7 +20,10 @@ import (
 	"backwake/schema"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden reports")
+var (
+	update = flag.Bool("update", false, "rewrite the golden reports")
+	record = flag.Bool("record", false, "also rewrite the stored reports that they are rendered from")
+)
 
 // input is a recording, or a file in testdata/synthetic.
 type input struct {
@@ -41,6 +44,7 @@ var inputs = []input{
 	{"lb-membership", schema.LBMembership, `\b(shop|edge|frontend|gke-lab|lab|batch|web)\b|\ba[0-9a-f]{31}\b`},
 	{"hpa-behavior", schema.HPAScaling, `\b(shop|billing|emails|orders|search)\b|/api\b|\bapi-`},
 	{"replicaset-scale-down", schema.ReplicaScaleDown, `\b(demo|doubled-up|same-bucket|ready-time|creation-time|mixed|node-[0-9])\b|\b(tie|pending|restarts|newest|not-ready|unscheduled|deletion-cost)-[a-z0-9]{6}`},
+	{"workloads-1.21", "", `\b(minfight|noreq|stairs|scaler|argocd|node-[0-9])\b|\bweb\b`},
 	{"scale-up-failed.log", schema.ScaleUpFailed, `render|encoder|gpu-spot`},
 	{"scale-down-blocked.log", schema.ScaleDownBlocked, `thumbnails|ip-10-|ec2`},
 	{"eviction-loop.log", schema.EvictionLoop, `payroll|ledger|ip-10-`},
@@ -51,7 +55,7 @@ var inputs = []input{
 func (in input) analyse(t *testing.T) (schema.Report, []schema.Name) {
 	t.Helper()
 	opened := storetest.Open(t)
-	if filepath.Ext(in.name) == "" {
+	if ext := filepath.Ext(in.name); ext != ".log" && ext != ".yaml" {
 		storetest.Import(t, opened, ingest.Options{}, filepath.Join(storetest.Recording(t, in.name), "input"))
 	} else {
 		storetest.Import(t, opened, ingest.Options{Year: 2026}, filepath.Join("testdata/synthetic", in.name))
@@ -63,42 +67,85 @@ func (in input) analyse(t *testing.T) (schema.Report, []schema.Name) {
 	return storetest.Report(t, opened), names
 }
 
-func TestGoldenSchemaAndRedaction(t *testing.T) {
-	for _, kind := range analysis.Kinds() {
-		if !slices.ContainsFunc(inputs, func(in input) bool { return in.golden == kind }) {
-			t.Errorf("%s has no golden report", kind)
-		}
-	}
+func TestSchemaAndRedactionOfEveryInput(t *testing.T) {
 	for _, in := range inputs {
 		t.Run(in.name, func(t *testing.T) {
 			found, names := in.analyse(t)
 			checkSchema(t, render(t, found, report.Options{Format: report.JSON}))
 			checkRedaction(t, found, names, in.secrets)
-			if in.golden != "" {
-				checkGoldenKind(t, found, in.golden)
-			}
 		})
 	}
 }
 
-// checkGoldenKind compares the first incident of a kind, as text, with its file.
-func checkGoldenKind(t *testing.T, found schema.Report, kind schema.IncidentKind) {
+// stored is a report of one incident, as a file holds it. Golden reports are
+// rendered from these, so that they change with the layout alone.
+type stored struct {
+	schema.Report
+	Details storedTables `json:"tables"`
+}
+
+type storedTables []schema.Table
+
+func (s storedTables) Tables() []schema.Table { return s }
+
+func storedPath(kind schema.IncidentKind) string {
+	return filepath.Join("testdata/reports", string(kind)+".json")
+}
+
+// store keeps an input's first incident of its golden kind.
+func (in input) store(t *testing.T) {
 	t.Helper()
-	first := slices.IndexFunc(found.Incidents, func(i schema.Incident) bool { return i.Kind == kind })
+	found, _ := in.analyse(t)
+	first := slices.IndexFunc(found.Incidents, func(i schema.Incident) bool { return i.Kind == in.golden })
 	if first < 0 {
-		t.Fatalf("there is no %s incident", kind)
+		t.Fatalf("%s has no %s incident", in.name, in.golden)
 	}
-	found.Incidents = found.Incidents[first : first+1]
-	checkGolden(t, string(kind)+".txt", render(t, found, report.Options{}))
-	if kind == schema.NodeFlapping {
-		checkGolden(t, string(kind)+".md", render(t, found, report.Options{Format: report.Markdown}))
+	incident := found.Incidents[first]
+	tables := incident.Details.Tables()
+	incident.Details = nil
+	for i, link := range incident.Chain {
+		// A folded report quotes the first record, and names the second.
+		for j := 1; j < len(link.Evidence); j++ {
+			incident.Chain[i].Evidence[j].Text = ""
+		}
+	}
+	found.Incidents = []schema.Incident{incident}
+	text, err := json.Marshal(stored{found, tables})
+	if err == nil {
+		err = os.WriteFile(storedPath(in.golden), append(text, '\n'), 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestGolden(t *testing.T) {
+	for _, in := range inputs {
+		if *record && in.golden != "" {
+			in.store(t)
+		}
+	}
+	for _, kind := range analysis.Kinds() {
+		var found stored
+		text, err := os.ReadFile(storedPath(kind))
+		if err == nil {
+			err = json.Unmarshal(text, &found)
+		}
+		if err != nil {
+			t.Fatalf("%s needs an input, and then go test ./internal/report -run Golden -record: %v", kind, err)
+		}
+		found.Incidents[0].Details = found.Details
+		checkGolden(t, string(kind)+".txt", render(t, found.Report, report.Options{}))
+		if kind == schema.NodeFlapping {
+			checkGolden(t, string(kind)+".md", render(t, found.Report, report.Options{Format: report.Markdown}))
+		}
 	}
 }
 
 func checkGolden(t *testing.T, name, got string) {
 	t.Helper()
 	path := filepath.Join("testdata/golden", name)
-	if *update {
+	if *update || *record {
 		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
 		}

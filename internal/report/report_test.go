@@ -88,7 +88,7 @@ func TestMarkupStaysTextInMarkdown(t *testing.T) {
 
 func TestLongListsFold(t *testing.T) {
 	folded := render(t, sample(100), report.Options{Stored: true})
-	for _, want := range []string{"… 90 more rows", "workers-99", "(12 of 400 steps)", "Step 3 of cycle 99.", "backwake report 0123456789"} {
+	for _, want := range []string{"… 90 more rows", "workers-99", "(12 of 400 links)", "Step 3 of cycle 99.", "backwake report 0123456789"} {
 		if !strings.Contains(folded, want) {
 			t.Errorf("the folded report lacks %q:\n%s", want, folded)
 		}
@@ -114,6 +114,20 @@ func TestProblemsLeadAndTheRestAreCounted(t *testing.T) {
 		if got := render(t, r, report.Options{Format: format, All: true}); strings.Index(got, "An ordinary step") < strings.Index(got, "Nodes flap") {
 			t.Errorf("%s with All does not put the ordinary action after the problem", format)
 		}
+	}
+}
+
+func TestAColumnOfUnknownsIsLeftOut(t *testing.T) {
+	found := sample(1)
+	found.Incidents[0].Details = storedTables{{Columns: []string{"size", "asked for", "waited"}, Rows: [][]string{{"? → 4", "?", ""}, {"4 → 8", "?", "?"}}}}
+	if got := render(t, found, report.Options{}); !strings.Contains(got, "4 → 8") || strings.Contains(got, "asked for") || strings.Contains(got, "waited") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestUnreadInputIsNoCleanBillOfHealth(t *testing.T) {
+	if got := render(t, schema.Report{Coverage: schema.Coverage{Unrecognized: 23}}, report.Options{}); !strings.HasPrefix(got, "Nothing to explain") {
+		t.Errorf("got\n%s", got)
 	}
 }
 

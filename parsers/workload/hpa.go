@@ -11,7 +11,11 @@ import (
 	"backwake/schema"
 )
 
-const kindHPA = "HorizontalPodAutoscaler"
+const (
+	kindHPA = "HorizontalPodAutoscaler"
+	// failedSync starts the error of a sync that could not use its metrics.
+	failedSync = "failed to compute desired number of replicas based on listed metrics for "
+)
 
 func hpaMessages() []rule.Message {
 	return []rule.Message{
@@ -23,6 +27,10 @@ func hpaMessages() []rule.Message {
 			Sample: `"Proposing desired replicas" desiredReplicas=3 metric="cpu resource utilization (percentage of request)" timestamp="2025-03-14 18:08:06 +0000 UTC" scaleTarget="Deployment/shop/web"`},
 		{Pattern: "proposing {desiredReplicas} desired replicas (based on {metric...} from {timestamp...}) for {scaleTarget}", Source: manager, Facts: proposed,
 			Sample: "proposing 3 desired replicas (based on memory resource from 2022-03-14 18:08:06 +0000 UTC) for Deployment/shop/web"},
+		{Pattern: "Unhandled Error", Facts: func(m rule.Match) []schema.Fact { return failedInLog(m.Text("err")) },
+			Sample: `"Unhandled Error" err="` + failedSync + `Deployment/shop/web: pods by selector app=web are controlled by multiple HPAs: [shop/web shop/web-2]"`},
+		{Pattern: failedSync + "{why...}", Source: manager, Facts: func(m rule.Match) []schema.Fact { return failedInLog(failedSync + m.Text("why")) },
+			Sample: failedSync + "Deployment/shop/web: failed to get cpu utilization: missing request for cpu"},
 	}
 }
 
@@ -60,9 +68,28 @@ func rescaledInEvent(o rule.Occurrence, m rule.Match) []schema.Fact {
 	return []schema.Fact{rescaled(o.Object, nil, m.Int("to"), m.Text("reason"))}
 }
 
+// scaleTarget reads "Deployment/shop/web".
+func scaleTarget(text string) schema.Ref {
+	kind, key, _ := strings.Cut(text, "/")
+	return schema.ParseRef(kind, key)
+}
+
+// failedInLog reads an error that names the target, and not the HPA.
+func failedInLog(message string) []schema.Fact {
+	rest, ok := strings.CutPrefix(message, failedSync)
+	if !ok {
+		return nil
+	}
+	target, why, _ := strings.Cut(rest, ": ")
+	fact := schema.Fact{Kind: schema.FactHPAFailure, Related: scaleTarget(target), Reason: "FailedComputeMetricsReplicas", Text: why}
+	if strings.HasPrefix(why, "pods by selector") {
+		fact.Reason = "AmbiguousSelector"
+	}
+	return []schema.Fact{fact}
+}
+
 func proposed(m rule.Match) []schema.Fact {
-	kind, target, _ := strings.Cut(m.Text("scaleTarget"), "/")
-	return []schema.Fact{{Kind: schema.FactHPAProposal, Related: schema.ParseRef(kind, target), To: m.Int("desiredReplicas"), Reason: m.Text("metric")}}
+	return []schema.Fact{{Kind: schema.FactHPAProposal, Related: scaleTarget(m.Text("scaleTarget")), To: m.Int("desiredReplicas"), Reason: m.Text("metric")}}
 }
 
 func hpaFailed(o rule.Occurrence, _ rule.Match) []schema.Fact {
@@ -103,7 +130,12 @@ func hpaSnapshot(object schema.Object, body *fastjson.Value) []schema.Fact {
 // statusRescale reads the status that the rescaling sync wrote. The next sync
 // replaces its reason, so it is never stale.
 func statusRescale(hpa schema.Ref, body *fastjson.Value) []schema.Fact {
-	if text(conditionOf(body, "AbleToScale"), "reason") != "SucceededRescale" {
+	conditions := body
+	// autoscaling/v1, which the controller wrote until 1.22, has them in an annotation.
+	if list := text(body, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions"); list != "" {
+		conditions, _ = fastjson.Parse(`{"status":{"conditions":` + list + "}}")
+	}
+	if text(conditionOf(conditions, "AbleToScale"), "reason") != "SucceededRescale" {
 		return nil
 	}
 	from, to := int32(body.GetInt("status", "currentReplicas")), int32(body.GetInt("status", "desiredReplicas"))
@@ -113,6 +145,6 @@ func statusRescale(hpa schema.Ref, body *fastjson.Value) []schema.Fact {
 	fact := rescaled(hpa, &from, &to, "")
 	fact.Related = targetOf(hpa, body)
 	fact.Text = fmt.Sprintf("status of %s %s: currentReplicas %d, desiredReplicas %d, %s", kindHPA, hpa.Key(), from, to,
-		cmp.Or(text(conditionOf(body, "ScalingLimited"), "reason"), "SucceededRescale"))
+		cmp.Or(text(conditionOf(conditions, "ScalingLimited"), "reason"), "SucceededRescale"))
 	return []schema.Fact{fact}
 }

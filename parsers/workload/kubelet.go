@@ -57,11 +57,14 @@ func kubeletCause(reason, message string) schema.DeletionCause {
 	return ""
 }
 
-func endedByKubelet(pod schema.Ref, node string, cause schema.DeletionCause) []schema.Fact {
+func endedByKubelet(pod schema.Ref, node, reason, message string) []schema.Fact {
+	cause := kubeletCause(reason, message)
 	if cause == "" {
 		return nil
 	}
-	return []schema.Fact{{Kind: schema.FactPodDeleted, Object: pod, Node: node, Actor: schema.ActorKubelet, Reason: string(cause)}}
+	_, shortage, _ := strings.Cut(message, "low on resource: ")
+	resource, _, _ := strings.Cut(shortage, ".")
+	return []schema.Fact{{Kind: schema.FactPodDeleted, Object: pod, Node: node, Actor: schema.ActorKubelet, Reason: string(cause), Key: resource}}
 }
 
 func evictedInLog(m rule.Match) []schema.Fact {
@@ -69,11 +72,11 @@ func evictedInLog(m rule.Match) []schema.Fact {
 	if pod.Name == "" {
 		pod = schema.Ref{Kind: "Pod", Namespace: m.Text("namespace"), Name: m.Text("name"), UID: m.Text("uid")}
 	}
-	return endedByKubelet(pod, "", schema.DeletedByNodePressure)
+	return endedByKubelet(pod, "", "Evicted", "")
 }
 
 func endedInEvent(o rule.Occurrence, _ rule.Match) []schema.Fact {
-	return endedByKubelet(o.Object, o.Host, kubeletCause(o.Reason, o.Message))
+	return endedByKubelet(o.Object, o.Host, o.Reason, o.Message)
 }
 
 func stopping(o rule.Occurrence, _ rule.Match) []schema.Fact {
@@ -98,7 +101,7 @@ func statusCall(call rule.Call) []schema.Fact {
 // statusDeath reads a pod that the kubelet has ended. The object stays.
 func statusDeath(pod schema.Ref, body *fastjson.Value) []schema.Fact {
 	reason, message := text(body, "status", "reason"), text(body, "status", "message")
-	facts := endedByKubelet(pod, text(body, "spec", "nodeName"), kubeletCause(reason, message))
+	facts := endedByKubelet(pod, text(body, "spec", "nodeName"), reason, message)
 	for i := range facts {
 		facts[i].Sighting = stamped(conditionOf(body, "DisruptionTarget"), "lastTransitionTime")
 		facts[i].Related = ownerOf(pod, body)

@@ -57,7 +57,7 @@ func TestEvents(t *testing.T) {
 		"replicas-set object=shop/api actor=keda-operator reason=changed from=0 to=1")
 
 	const byKubelet = "pod-deleted object=shop/web actor=kubelet reason="
-	check("Pod", "Evicted", "The node was low on resource: memory. Container app was using 2Gi, request is 1Gi, has larger consumption of memory.", byKubelet+"node-pressure")
+	check("Pod", "Evicted", "The node was low on resource: memory. Container app was using 2Gi, request is 1Gi, has larger consumption of memory.", byKubelet+"node-pressure key=memory")
 	check("Pod", "Evicted", `Usage of EmptyDir volume "cache" exceeds the limit "1Gi".`, byKubelet+"storage-limit")
 	check("Pod", "Evicted", "The node had condition: [DiskPressure].", byKubelet+"rejected")
 	check("Pod", "Preempting", "Preempted in order to admit critical pod", byKubelet+"critical-pod")

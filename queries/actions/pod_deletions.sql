@@ -5,12 +5,12 @@
 --   cause               scale-down, rollout, owner (a StatefulSet, DaemonSet or Job, which gives no reason), user, eviction,
 --                       preemption, node-pressure, storage-limit, rejected, critical-pod, deadline, node-shutdown, taint,
 --                       device-taint, pod-gc, owner-deleted or namespace-deleted; NULL if only its end was seen
---   detail              an eviction's strategy, or the preemptor
+--   detail              an eviction's strategy, the preemptor, or the resource that the node was short of
 --   owner_kind, owner   its ReplicaSet, Job or the like
 WITH {since:DateTime64(9)} - INTERVAL 1 HOUR AS earliest, {until:DateTime64(9)} + INTERVAL 1 MINUTE AS latest,
 sightings AS (
     SELECT cluster, time, slack, namespace AS space, name, uid, toString(related_kind) AS of_kind, related_name AS of_name, '' AS stated_workload,
-           if(node = '' AND source = 'kubelet', emitter, node) AS host, actor AS who, if(kind = 'pod-deleted', reason, '') AS why, '' AS extra,
+           if(node = '' AND source = 'kubelet', emitter, node) AS host, actor AS who, if(kind = 'pod-deleted', reason, '') AS why, if(kind = 'pod-deleted', key, '') AS extra,
            kind != 'pod-scheduled' AS ends, format = 'event' AND uid = '' AND related_uid = '' AS pasted, format = 'log' AS logged, [cite] AS cites
     FROM facts_in(kinds = ['pod-deleted', 'pod-stopping', 'pod-scheduled'], cluster = {cluster:String}, since = earliest, until = latest)
     UNION ALL

@@ -30,13 +30,16 @@ WITH sightings AS (
     )
 ),
 placed AS (
-    -- Old logs name an HPA without its namespace.
-    SELECT * EXCEPT (space, replica_set), if(space = '' AND minIf(space, space != '') OVER by_name = max(space) OVER by_name, max(space) OVER by_name, space) AS home
+    -- Old logs name an HPA without its namespace. Where several have the name, only an echo of the step can place it.
+    SELECT * EXCEPT (space, replica_set),
+           multiIf(space != '', space, minIf(space, space != '') OVER by_name = max(space) OVER by_name, max(space) OVER by_name,
+                   minIf(space, space != '') OVER echoed = max(space) OVER echoed, max(space) OVER echoed, '') AS home
     FROM sightings
     WINDOW by_name AS (PARTITION BY cluster, if(scaler = '', named.1, scaler)),
+           echoed AS (PARTITION BY cluster, if(scaler = '', named.1, scaler), stated_size ORDER BY toUInt32(time) RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING),
            nearby AS (PARTITION BY cluster, space, named.1, role ORDER BY toUInt32(time) RANGE BETWEEN 600 PRECEDING AND 600 FOLLOWING)
     -- A set's size is its Deployment's only while no other set moves.
-    QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby
+    QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby AND (home != '' OR role != 'hpa' OR format != 'log' OR max(space) OVER by_name = '')
 ),
 targeted AS (
     SELECT * EXCEPT named, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target,

@@ -24,7 +24,8 @@ resizes AS (
 SELECT cluster, at AS time, width AS slack, namespace, workload, replica_set, direction, old_size AS from_size, new_size AS to_size,
        if(direction = 'down',
           -- Pods were last added to another set, or are about to be.
-          (of_other_set(last_up) AND at <= last_up.1 + INTERVAL 1 HOUR)
+          -- A rollout never shrinks its new set: a change of the Deployment's size is shared among them all.
+          (of_other_set(last_up) AND at <= last_up.1 + INTERVAL 1 HOUR AND NOT (has(shrinking, last_up.2) AND last_up.1 < at - INTERVAL 2 SECOND))
               OR (of_other_set(next_up) AND next_up.1 <= at + toIntervalSecond(if(new_size = 0, 600, 5))),
           (of_other_set(next_down) AND next_down.1 <= at + INTERVAL 10 MINUTE)
               OR (of_other_set(last_down) AND (last_down.3 > 0 OR at <= last_down.1 + toIntervalSecond(if(ifNull(old_size, 0) = 0, 600, 5))))
@@ -35,9 +36,11 @@ FROM (
            anyLastIf((at, replica_set), direction = 'up') OVER earlier AS last_up,
            anyLastIf((at, replica_set, new_size), direction = 'down') OVER earlier AS last_down,
            anyLastIf((at, replica_set), direction = 'up') OVER later AS next_up,
-           anyLastIf((at, replica_set), direction = 'down') OVER later AS next_down
+           anyLastIf((at, replica_set), direction = 'down') OVER later AS next_down,
+           groupArrayIf(replica_set, direction = 'down') OVER moment AS shrinking
     FROM resizes
     WINDOW earlier AS (PARTITION BY cluster, namespace, workload ORDER BY at, replica_set, new_size),
+           moment AS (PARTITION BY cluster, namespace, workload ORDER BY toUInt32(at) RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING),
            later AS (PARTITION BY cluster, namespace, workload ORDER BY at DESC, replica_set DESC, new_size DESC)
 )
 WHERE at BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}

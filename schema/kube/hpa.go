@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// HPA is a HorizontalPodAutoscaler of autoscaling/v2, v2beta2 or v1.
+// HPA is a HorizontalPodAutoscaler of any API version.
 type HPA struct {
 	APIVersion string    `json:"apiVersion"`
 	Meta       Meta      `json:"metadata"`
@@ -27,8 +27,6 @@ type HPASpec struct {
 	Metrics     []Metric `json:"metrics"`
 	// Behavior is nil when it is absent, which differs from its defaults.
 	Behavior *Behavior `json:"behavior"`
-	// TargetCPU is the one metric of autoscaling/v1.
-	TargetCPU *int32 `json:"targetCPUUtilizationPercentage"`
 }
 
 // Behavior is an HPA's rules for each direction.
@@ -59,8 +57,6 @@ type HPAStatus struct {
 	DesiredReplicas int32      `json:"desiredReplicas"`
 	CurrentMetrics  []Metric   `json:"currentMetrics"`
 	Conditions      Conditions `json:"conditions"`
-	// CurrentCPU is the one metric of autoscaling/v1.
-	CurrentCPU *int32 `json:"currentCPUUtilizationPercentage"`
 }
 
 // Metric is an entry of spec.metrics or status.currentMetrics. One source is set.

@@ -53,7 +53,7 @@ func foldChain(incident schema.Incident, whole bool) (episodes [][]Step, title s
 		episodes = append(episodes, steps)
 	}
 	if shown < len(chain) {
-		title += fmt.Sprintf(" (%d of %s)", shown, count(len(chain), "step"))
+		title += fmt.Sprintf(" (%d of %s)", shown, count(len(chain), "link"))
 	}
 	return episodes, title
 }

@@ -50,7 +50,7 @@ type Outline struct {
 func New(report schema.Report, opts Options) Outline {
 	stories, problems, ordinary := classify(namingClusters(report.Incidents))
 	o := Outline{
-		Verdict:     verdict(stories, problems, ordinary),
+		Verdict:     verdict(report.Coverage, stories, problems, ordinary),
 		Story:       len(stories) > 0,
 		Missing:     report.Missing,
 		Read:        read(report.Coverage),
@@ -149,7 +149,7 @@ func classify(incidents []schema.Incident) (stories, problems, ordinary []schema
 	return stories, problems, ordinary
 }
 
-func verdict(stories, problems, ordinary []schema.Incident) string {
+func verdict(coverage schema.Coverage, stories, problems, ordinary []schema.Incident) string {
 	switch {
 	case len(stories) > 0:
 		return Headline(stories[0])
@@ -157,6 +157,8 @@ func verdict(stories, problems, ordinary []schema.Incident) string {
 		return count(len(problems), "problem") + " found."
 	case len(ordinary) > 0:
 		return fmt.Sprintf("No problem found. %s explained.", count(len(ordinary), "ordinary action"))
+	case coverage.Records == 0:
+		return "Nothing to explain: there is no record in a known format."
 	}
 	return "No problem found."
 }

@@ -3,6 +3,7 @@ package outline
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"backwake/correlate/story"
@@ -54,7 +55,7 @@ func newSection(incident schema.Incident, opts Options) Section {
 	if incident.Details != nil {
 		for _, table := range incident.Details.Tables() {
 			if len(table.Rows) > 0 {
-				s.Tables = append(s.Tables, foldTable(table, opts.Full))
+				s.Tables = append(s.Tables, foldTable(withoutBlankColumns(table), opts.Full))
 			}
 		}
 	}
@@ -89,6 +90,21 @@ func causeName(kind schema.CauseType, name string) string {
 		return name
 	}
 	return strings.TrimSpace(string(kind) + " " + name)
+}
+
+// withoutBlankColumns drops each column in which nothing is known.
+func withoutBlankColumns(table schema.Table) schema.Table {
+	kept := schema.Table{Title: table.Title, Rows: make([][]string, len(table.Rows))}
+	for column, name := range table.Columns {
+		cell := func(row []string) string { return strings.Join(row[min(column, len(row)):min(column+1, len(row))], "") }
+		if slices.ContainsFunc(table.Rows, func(row []string) bool { return cell(row) != "" && cell(row) != "?" }) {
+			kept.Columns = append(kept.Columns, name)
+			for i, row := range table.Rows {
+				kept.Rows[i] = append(kept.Rows[i], cell(row))
+			}
+		}
+	}
+	return kept
 }
 
 func foldTable(table schema.Table, whole bool) Table {
