@@ -268,7 +268,7 @@ func TestPublicReports(t *testing.T) {
 		},
 		"lbc-instances-deregistered": {
 			`"subject":"our-service-a111111c1a"`, `"time":"2021-05-30T01:54:18.7193022Z","action":"remove","members":["i-11111111111111111"],"actor":{"type":"aws-load-balancer-controller"`,
-			`"subject":"our-service-a180939c4a"`, `"action":"remove","members":["i-22222222222222222"]`,
+			`"subject":"our-service-a180939c4a"`, `"action":"remove","members":["i-22222222222222222"]`, "probably that node i-22222222222222222 left",
 		},
 		"new-node-not-registered": {`"service":"ingress-nginx/ingress-nginx-controller"`, `-10-17T16:46:27.151155Z","action":"set","members":["pool1-187c0d729458c3b4",`, `"pool1-7e9ea74aec95871f"],"actor"`},
 		"no-available-nodes":      {`"severity":"problem"`, `"service":"default/web-app"`, `"cause":{"type":"unknown"`, "found no eligible node"},

@@ -301,8 +301,11 @@ func inferFromMembers(changes []*change) *trigger {
 		return &trigger{kind: NodeJoined, text: nodes(fresh) + " joined or became eligible", basis: schema.ByReplay}
 	case len(fresh) > 0:
 		return &trigger{kind: NodeJoined, text: "probably that " + nodes(fresh) + " joined", basis: schema.ByTiming}
-	case len(gone) > 0:
+	case len(gone) > 0 && changes[0].knewAll:
 		return &trigger{kind: NodeSetChanged, text: nodes(gone) + " left or stopped being eligible", basis: schema.ByReplay}
+	case len(gone) > 0:
+		// Any sync also removes a member that the controller never added.
+		return &trigger{kind: NodeSetChanged, text: "probably that " + nodes(gone) + " left or stopped being eligible", basis: schema.ByTiming}
 	case len(back) > 0:
 		return &trigger{kind: NodeSetChanged, text: nodes(back) + " became eligible again", basis: schema.ByReplay}
 	}
