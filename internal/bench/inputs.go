@@ -51,7 +51,7 @@ func (b *bench) shapes() []shape {
 
 // inputs measures the import of each shape, the engine's work included.
 func (b *bench) inputs(ctx context.Context) error {
-	const megabytes = 40
+	const megabytes = 100
 	header("Import by form", "Form", "Text", "Rate", "Per CPU second", "CPU for a byte, over klog's", "Peak memory")
 	var klog float64
 	for _, shape := range b.shapes() {

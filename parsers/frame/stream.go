@@ -3,6 +3,7 @@ package frame
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,7 +79,7 @@ func (s *Stream) Add(message Message) {
 	value := bytes.TrimSuffix(message.Value, []byte("\n"))
 	text := trimReturns(jsonval.Alias(value))
 	oneLine := !strings.Contains(text, "\n")
-	if s.shape != noRun && !(oneLine && s.shape.takes(text)) {
+	if s.shape != noRun && (!oneLine || !s.shape.takes(text)) {
 		s.endRun()
 	}
 	s.place(message, value)
@@ -145,8 +146,8 @@ func (s *Stream) frame(text []byte) {
 	}
 	f.run()
 	// Docker cuts only long lines. A short one has lost its line break to a shipper.
-	for i := len(f.open) - 1; i >= 0; i-- {
-		if open := f.open[i]; open.first.unmarked && len(open.text) < dockerPartBytes && !open.tooLong {
+	for i, open := range slices.Backward(f.open) {
+		if open.first.unmarked && len(open.text) < dockerPartBytes && !open.tooLong {
 			f.close(i)
 		}
 	}

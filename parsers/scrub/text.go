@@ -50,7 +50,7 @@ func Prose(line string) (string, bool) {
 
 // isMargin accepts what diff or grep -A puts before a line: "+" or "pod.yaml-18-".
 func isMargin(mark string) bool {
-	return len(mark) == 1 && strings.Contains("+!<>", mark) || isOneWord(mark) && strings.HasSuffix(mark, "-")
+	return len(mark) == 1 && strings.ContainsAny(mark, "+!<>") || isOneWord(mark) && strings.HasSuffix(mark, "-")
 }
 
 func isJSONLike(text string) bool {
