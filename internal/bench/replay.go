@@ -23,7 +23,8 @@ var varying = regexp.MustCompile(`(?m)^[IWEF](\d{4} \d\d:\d\d:\d\d\.\d{6})` +
 	`|-(2\d{7})\b` +
 	`|\.(18[0-9a-f]{14})\b` +
 	`|(?i:resourceVersion"?: ?")(\d+)` +
-	`|m=([-+]\d+\.\d+)`)
+	`|m=([-+]\d+\.\d+)` +
+	`|"(1[7-9]\d{8})"`)
 
 type partKind int
 
@@ -36,6 +37,7 @@ const (
 	eventNanos
 	resourceVersion
 	monotonicClock
+	unixSeconds
 )
 
 const (
@@ -111,6 +113,9 @@ func (p part) appendValue(text []byte, shift time.Duration, salt uint64) []byte 
 	case jobMinute:
 		minute, _ := strconv.ParseInt(p.value, 10, 64)
 		return strconv.AppendInt(text, minute+int64(shift.Round(time.Minute).Minutes()), 10)
+	case unixSeconds:
+		seconds, _ := strconv.ParseInt(p.value, 10, 64)
+		return strconv.AppendInt(text, seconds+int64(shift.Round(time.Minute).Seconds()), 10)
 	case resourceVersion:
 		version, _ := strconv.ParseUint(p.value, 10, 64)
 		return strconv.AppendUint(text, version+salt%1e7, 10)
