@@ -11,16 +11,17 @@ import (
 	"backwake/queries"
 )
 
-// column says how one column is filled from a block of rows.
+// column says how one column is filled from a block of rows. The target is empty
+// if flushed is set; over HTTP it still holds the earlier blocks.
 type column[R any] struct {
 	name string
-	fill func(target chcolumn.Interface, rows []R) error
+	fill func(target chcolumn.Interface, rows []R, flushed bool) error
 }
 
 // value is a column of a type that the driver appends as it is.
 func value[R, V any](name string, get func(*R) V) column[R] {
 	buffers := &sync.Pool{New: func() any { return new([blockRows]V) }}
-	return column[R]{name, func(target chcolumn.Interface, rows []R) error {
+	return column[R]{name, func(target chcolumn.Interface, rows []R, _ bool) error {
 		buffer := buffers.Get().(*[blockRows]V)
 		defer buffers.Put(buffer)
 		values := buffer[:len(rows)]
@@ -40,9 +41,9 @@ func instant[R any](name string, get func(*R) time.Time) column[R] {
 // text is a String or LowCardinality(String) column.
 func text[R any](name string, get func(*R) string) column[R] {
 	plain := value(name, get)
-	return column[R]{name, func(target chcolumn.Interface, rows []R) error {
-		if _, ok := target.(*chcolumn.LowCardinality); !ok {
-			return plain.fill(target, rows)
+	return column[R]{name, func(target chcolumn.Interface, rows []R, flushed bool) error {
+		if _, ok := target.(*chcolumn.LowCardinality); !ok || !flushed {
+			return plain.fill(target, rows, flushed)
 		}
 		words := dictionaries.Get().(*dictionary)
 		defer dictionaries.Put(words)

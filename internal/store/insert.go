@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
 // blockRows is how many rows go over the wire at once. Small blocks keep the
@@ -31,8 +31,8 @@ func newTable[R any](name string, columns ...column[R]) table[R] {
 }
 
 // insert makes one attempt to store the rows.
-func (t table[R]) insert(ctx context.Context, conn driver.Conn, pieces iter.Seq[[]R]) error {
-	batch, err := conn.PrepareBatch(ctx, t.query)
+func (t table[R]) insert(ctx context.Context, s *Store, pieces iter.Seq[[]R]) error {
+	batch, err := s.conn.PrepareBatch(ctx, t.query)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (t table[R]) insert(ctx context.Context, conn driver.Conn, pieces iter.Seq[
 	for rows := range pieces {
 		for block := range slices.Chunk(rows, blockRows) {
 			for i, column := range t.columns {
-				if err := column.fill(targets[i], block); err != nil {
+				if err := column.fill(targets[i], block, s.login.Protocol == clickhouse.Native); err != nil {
 					return fmt.Errorf("column %s: %w", column.name, err)
 				}
 			}
@@ -63,7 +63,7 @@ func (t table[R]) write(ctx context.Context, s *Store, rows []R) error {
 
 // writePieces stores rows with one statement, retrying while that may help.
 func (t table[R]) writePieces(ctx context.Context, s *Store, pieces iter.Seq[[]R]) error {
-	if err := s.retry(ctx, func() error { return t.insert(ctx, s.conn, pieces) }); err != nil {
+	if err := s.retry(ctx, func() error { return t.insert(ctx, s, pieces) }); err != nil {
 		return fmt.Errorf("write %s: %w", t.name, err)
 	}
 	return nil
