@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,9 +52,7 @@ func (i *inputs) commit(ctx context.Context, pieces []*piece) error {
 	if err := i.sink.Commit(ctx, list); err != nil {
 		return err
 	}
-	for from, input := range changed {
-		i.known[from] = input
-	}
+	maps.Copy(i.known, changed)
 	return nil
 }
 

@@ -117,17 +117,17 @@ func readTopic(w *wire) (topicResponse, error) {
 	w.skipTags()
 	w.int(4) // throttle time
 	for brokers := w.compactLength(); brokers > 0 && !w.short; brokers-- {
-		w.int(4)          // id
-		w.compactString() // host
-		w.int(4)          // port
-		w.compactString() // rack
+		w.int(4)       // id
+		w.skipString() // host
+		w.int(4)       // port
+		w.skipString() // rack
 		w.skipTags()
 	}
-	w.compactString() // cluster id
+	w.skipString()    // cluster id
 	w.int(4)          // controller
 	w.compactLength() // topics
 	found := topicResponse{code: kafkago.Error(w.int(2))}
-	w.compactString() // name
+	w.skipString() // name
 	found.id = hex.EncodeToString(w.bytes(16))
 	w.int(1) // internal
 	if found.partitions = w.compactLength(); w.short {

@@ -48,7 +48,7 @@ func (w *wire) uvarint() int {
 // compactLength reads the length of a compact string or array; null gives -1.
 func (w *wire) compactLength() int { return w.uvarint() - 1 }
 
-func (w *wire) compactString() []byte { return w.bytes(w.compactLength()) }
+func (w *wire) skipString() { w.bytes(w.compactLength()) }
 
 func (w *wire) skipTags() {
 	for tags := w.uvarint(); tags > 0 && !w.short; tags-- {

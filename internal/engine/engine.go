@@ -40,6 +40,8 @@ type Options struct {
 	// ExtraConfig is XML, without the <clickhouse> root, that is merged over the
 	// server configuration. Like HTTP, it applies to an engine that this command starts.
 	ExtraConfig string
+	// ExtraUsers is XML for more users, such as one that a cluster's servers share.
+	ExtraUsers string
 	// HTTP also opens ClickHouse's HTTP interface; see Engine.HTTPAddr.
 	HTTP bool
 }

@@ -38,17 +38,17 @@ func newFinding(incident schema.Incident) (finding, error) {
 // stateOf is what must differ for a problem to be told again: its cause, or how
 // many cycles, steps or changes its details list. Merely lasting longer is no news.
 func stateOf(incident schema.Incident) string {
-	state := fmt.Sprint(incident.Cause.Type, " ", incident.Cause.Name, " ", incident.Cause.Confidence)
+	state := fmt.Append(nil, incident.Cause.Type, " ", incident.Cause.Name, " ", incident.Cause.Confidence)
 	var members map[string]json.RawMessage
 	details, _ := json.Marshal(incident.Details) // The whole incident has been encoded.
 	_ = json.Unmarshal(details, &members)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		var list []json.RawMessage
 		if json.Unmarshal(members[name], &list) == nil && len(list) > 0 {
-			state += fmt.Sprintf(" %s=%d", name, len(list))
+			state = fmt.Appendf(state, " %s=%d", name, len(list))
 		}
 	}
-	return state
+	return string(state)
 }
 
 // correlate brings a window's incidents of some kinds up to date.

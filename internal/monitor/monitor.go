@@ -159,6 +159,8 @@ func (m *Monitor) Told(destination string, err error) {
 
 // Notice prints a sentence, unless it has just been printed.
 func (m *Monitor) Notice(sentence string) {
+	// A shard's error comes with a page of addresses.
+	sentence, _, _ = strings.Cut(sentence, ". Stack trace:")
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	maps.DeleteFunc(m.printedAt, func(_ string, at time.Time) bool { return time.Since(at) > repeatInterval })

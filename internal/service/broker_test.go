@@ -19,6 +19,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"backwake/internal/storetest"
 )
 
 // realKafka says that the suite runs on Apache Kafka, and not on kfake.
@@ -36,7 +38,7 @@ type broker struct {
 var (
 	shared      broker
 	startShared = sync.OnceValue(func() error {
-		shared = broker{dir: filepath.Join(work, "kafka"), port: freePort()}
+		shared = broker{dir: filepath.Join(work, "kafka"), port: storetest.FreePort()}
 		return shared.start()
 	})
 	names atomic.Int64
@@ -52,18 +54,9 @@ func sharedBroker(t *testing.T) *broker {
 // newBroker gives a broker that has yet to be started.
 func newBroker(t *testing.T) *broker {
 	t.Helper()
-	b := &broker{dir: t.TempDir(), port: freePort()}
+	b := &broker{dir: t.TempDir(), port: storetest.FreePort()}
 	t.Cleanup(b.stop)
 	return b
-}
-
-func freePort() int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
@@ -95,13 +88,15 @@ func (b *broker) kill(t *testing.T) {
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
-	eventually(t, "the broker has gone", func() bool {
-		conn, err := net.Dial("tcp", loopback(b.port))
-		if err == nil {
-			conn.Close()
-		}
-		return err != nil
-	})
+	eventually(t, "the broker has gone", func() bool { return !listening(b.port) })
+}
+
+func listening(port int) bool {
+	conn, err := net.Dial("tcp", loopback(port))
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
 }
 
 func (b *broker) stop() {
@@ -124,7 +119,7 @@ func (b *broker) secure(t *testing.T, pem certificate, user, password string) (a
 		must(t, b.start())
 		return loopback(b.port), b.topic(t, 1, nil, pem.login(user, password)...)
 	}
-	address, controller := loopback(freePort()), loopback(freePort())
+	address, controller := loopback(storetest.FreePort()), loopback(storetest.FreePort())
 	must(t, os.WriteFile(filepath.Join(b.dir, "extra.properties"), fmt.Appendf(nil, `
 listeners=PLAINTEXT://%s,SASL_SSL://%s,CONTROLLER://%s
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT

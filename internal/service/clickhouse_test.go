@@ -3,7 +3,6 @@ package service_test
 import (
 	"bytes"
 	"crypto/tls"
-	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -20,6 +19,8 @@ import (
 	"backwake/internal/storetest"
 	"backwake/queries"
 )
+
+const dsnVariable = "BACKWAKE_CLICKHOUSE="
 
 // clickHouse is a store that the program writes and the test reads.
 type clickHouse struct {
@@ -42,6 +43,19 @@ func embedded(t *testing.T) *clickHouse {
 	must(t, err)
 	t.Cleanup(func() { _ = running.Close() })
 	return &clickHouse{opened, t, dir, running, "--data=" + dir}
+}
+
+// onCluster names a store on a server of a cluster.
+func onCluster(dsn string) *clickHouse { return &clickHouse{flag: dsnVariable + dsn} }
+
+// open lets the test read a store on a cluster.
+func (c *clickHouse) open(t *testing.T) *clickHouse {
+	t.Helper()
+	opened, err := store.Open(t.Context(), store.Options{DSN: strings.TrimPrefix(c.flag, dsnVariable)})
+	must(t, err)
+	t.Cleanup(func() { _ = opened.Close() })
+	c.Store, c.t = opened, t
+	return c
 }
 
 func (c *clickHouse) exec(statement string) {
@@ -136,7 +150,7 @@ func newServer(t *testing.T, secure *tls.Config) *server {
 	if secure != nil {
 		listener, dsn.RawQuery = tls.NewListener(listener, secure), "secure=true"
 	}
-	s.flag = fmt.Sprint("BACKWAKE_CLICKHOUSE=", &dsn)
+	s.flag = dsnVariable + dsn.String()
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			go s.relay(client)

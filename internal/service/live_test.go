@@ -130,7 +130,7 @@ func TestLateEvidenceChangesTheCauseOfTheSameIncident(t *testing.T) {
 			must(t, err)
 			at.send(strings.Split(string(text), "\n")...)
 		}
-		told := problems(t, at.drain(into, fmt.Sprint("--year=", recordingYear)))
+		told := problems(t, at.drain(into, recordingYearFlag))
 		if len(told) != 1 {
 			t.Fatalf("after %s, told of %+v", files, told)
 		}

@@ -17,14 +17,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"backwake/ingest"
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
 )
 
-// recordingYear is when the recordings were made.
-const recordingYear = 2027
+// recordingYearFlag gives the year in which the recordings were made.
+const recordingYearFlag = "--year=2027"
 
 // contents renders a store's report and views, but for where each record was read.
 func contents(t *testing.T, of *clickHouse) map[string]string {
@@ -47,8 +46,10 @@ func contents(t *testing.T, of *clickHouse) map[string]string {
 	return all
 }
 
-func TestARecordingGivesWhatImportingItDoes(t *testing.T) {
-	t.Parallel()
+// sendRecording sends each file of a recording to a partition, by kcat, and returns
+// the topic and the folder.
+func sendRecording(t *testing.T) (*topic, string) {
+	t.Helper()
 	if _, err := exec.LookPath("kcat"); err != nil {
 		t.Skip("kcat is not installed")
 	}
@@ -60,7 +61,7 @@ func TestARecordingGivesWhatImportingItDoes(t *testing.T) {
 		}
 		return err
 	}))
-	at, streamed, imported := sharedBroker(t).topic(t, int32(len(files)), nil), embedded(t), embedded(t)
+	at := sharedBroker(t).topic(t, int32(len(files)), nil)
 	for partition, file := range files {
 		args := []string{"-P", "-b", loopback(at.broker.port), "-t", at.name, "-p", fmt.Sprint(partition), "-l", file}
 		// One document goes as one message, and the other line by line, like the logs.
@@ -71,12 +72,31 @@ func TestARecordingGivesWhatImportingItDoes(t *testing.T) {
 			t.Fatalf("kcat: %v: %s", err, said)
 		}
 	}
-	told := problems(t, at.drain(streamed, fmt.Sprint("--year=", recordingYear)))
+	return at, input
+}
+
+func TestARecordingGivesWhatImportingItDoes(t *testing.T) {
+	t.Parallel()
+	at, input := sendRecording(t)
+	// The consumers start at once, on a cluster with no tables yet.
+	shards := storetest.Cluster(t, 2, 1, "")
+	var consumers []*process
+	for _, dsn := range []string{shards[0].Native, shards[1].HTTP} {
+		consumers = append(consumers, start(t, at.stream(onCluster(dsn), "--clickhouse-cluster", storetest.ClusterName, recordingYearFlag, "--group=shards", "--until-caught-up")...))
+	}
+	streamed, imported := embedded(t), embedded(t)
+	told := problems(t, at.drain(streamed, recordingYearFlag))
 	if len(told) != 1 || told[0].Cause.Type != "descheduler" {
 		t.Errorf("told of %+v", told)
 	}
-	storetest.Import(t, imported.Store, ingest.Options{Year: recordingYear}, input)
-	equal(t, "streamed, beside imported", contents(t, streamed), contents(t, imported))
+	run(t, "import", input, recordingYearFlag, imported.flag)
+	want := contents(t, imported)
+	equal(t, "streamed, beside imported", contents(t, streamed), want)
+
+	for _, consumer := range consumers {
+		consumer.exits(0)
+	}
+	equal(t, "streamed into two shards, beside imported", contents(t, onCluster(shards[0].Native).open(t)), want)
 }
 
 func TestAMessageHoldsWhateverAFileMay(t *testing.T) {

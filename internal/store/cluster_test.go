@@ -2,8 +2,6 @@ package store_test
 
 import (
 	"encoding/json"
-	"fmt"
-	"net"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -11,52 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/google/go-cmp/cmp"
 
 	"backwake/ingest"
-	"backwake/internal/engine"
 	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
 )
-
-const clusterName = "pair"
-
-// startCluster runs two engines as two shards that take one login, and gives a
-// DSN for the first's native protocol and one for the second's HTTP.
-func startCluster(t *testing.T) (native, http string) {
-	t.Helper()
-	ports, shards := []int{freePort(t), freePort(t)}, ""
-	for _, port := range ports {
-		shards += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port><user>both</user><password>secret</password></replica></shard>", port)
-	}
-	var httpAddr string
-	for _, port := range ports {
-		node, err := engine.Open(t.Context(), engine.Options{Scratch: true, HTTP: true, ExtraConfig: fmt.Sprintf(
-			"<tcp_port>%d</tcp_port><access_control_path>access</access_control_path><remote_servers><%s>%s</%[2]s></remote_servers>", port, clusterName, shards)})
-		must(t, err)
-		t.Cleanup(func() { _ = node.Close() })
-		owner := node.Owner()
-		conn, err := clickhouse.Open(&clickhouse.Options{Addr: []string{fmt.Sprint("127.0.0.1:", port)}, Auth: clickhouse.Auth{Username: owner.User, Password: owner.Password}})
-		must(t, err)
-		must(t, conn.Exec(t.Context(), "CREATE USER both IDENTIFIED BY 'secret' HOST LOCAL"))
-		must(t, conn.Exec(t.Context(), "GRANT CURRENT GRANTS ON *.* TO both"))
-		must(t, conn.Close())
-		httpAddr, err = node.HTTPAddr(t.Context())
-		must(t, err)
-	}
-	return fmt.Sprintf("clickhouse://both:secret@127.0.0.1:%d/spread", ports[0]), "http://both:secret@" + httpAddr + "/spread"
-}
-
-func freePort(t *testing.T) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -105,10 +65,11 @@ func contents(t *testing.T, of *store.Store) map[string]string {
 }
 
 func TestTwoShardsAreOneStore(t *testing.T) {
-	native, http := startCluster(t)
-	openTogether(t, store.Options{DSN: native, Cluster: clusterName})
+	nodes := storetest.Cluster(t, 2, 1, "")
+	native, http := nodes[0].Native, nodes[1].HTTP
+	openTogether(t, store.Options{DSN: native, Cluster: storetest.ClusterName})
 	// The other server, over HTTP, knows that it is a shard without being told.
-	first, second := openStore(t, store.Options{DSN: native, Cluster: clusterName}), openStore(t, store.Options{DSN: http})
+	first, second := openStore(t, store.Options{DSN: native, Cluster: storetest.ClusterName}), openStore(t, store.Options{DSN: http})
 
 	recording := storetest.Recording(t, "flap-descheduler")
 	paths := []string{filepath.Join(recording, "input"), filepath.Join(recording, "other-forms"), storetest.File(t, "cut.json", `{"kind":"Event",`)}
@@ -143,7 +104,7 @@ func TestAStoreStaysAsItWasMade(t *testing.T) {
 		t.Errorf("with an unknown cluster: %v", err)
 	}
 	openTogether(t, store.Options{DSN: dsn})
-	if _, err := store.Open(t.Context(), store.Options{DSN: dsn, Cluster: clusterName}); err == nil || !strings.Contains(err.Error(), "made on one server") {
+	if _, err := store.Open(t.Context(), store.Options{DSN: dsn, Cluster: storetest.ClusterName}); err == nil || !strings.Contains(err.Error(), "made on one server") {
 		t.Errorf("with a cluster, later: %v", err)
 	}
 	unsynced := storetest.Rows(t, openStore(t, store.Options{DSN: dsn}), `SELECT name FROM system.tables

@@ -54,5 +54,6 @@
         <query>GRANT SELECT ON system.parts</query>
       </grants>
     </reader>
+    {{- .ExtraUsers}}
   </users>
 </clickhouse>
