@@ -19,6 +19,7 @@ import (
 // bench is one run's settings and scratch space.
 type bench struct {
 	binary  string
+	brokers string
 	work    string
 	runs    int
 	scale   float64
@@ -36,6 +37,9 @@ var sections = []section{
 	{"history", (*bench).history},
 	{"inputs", (*bench).inputs},
 	{"huge", (*bench).huge},
+	{"stream-rate", (*bench).streamRate},
+	{"stream-latency", (*bench).streamLatency},
+	{"stream-memory", (*bench).streamMemory},
 }
 
 func main() {
@@ -49,10 +53,11 @@ func main() {
 func run() (err error) {
 	var b bench
 	flag.StringVar(&b.binary, "backwake", "bin/backwake", "the binary to measure")
+	flag.StringVar(&b.brokers, "brokers", "127.0.0.1:9092", "the Kafka broker of the stream sections")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each measurement")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every corpus")
 	flag.Int64Var(&b.records, "records", 100_000_000, "records in the huge section")
-	only := flag.String("only", "import,explain,history,inputs", "the sections to run; huge is the other")
+	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are huge, stream-rate, stream-latency and stream-memory")
 	flag.Parse()
 
 	if b.binary, err = filepath.Abs(b.binary); err != nil {
