@@ -48,16 +48,17 @@ func startsDescription(text string) bool {
 }
 
 func newDescription(number uint64, line string) *description {
-	d := &description{line: number, indent: indentOf(line), fields: map[string]string{}}
+	const usualLines = 48
+	d := &description{line: number, indent: indentOf(line), lines: make([]string, 0, usualLines), fields: make(map[string]string, usualLines)}
 	d.add(line)
 	return d
 }
 
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+func indentOf(line string) int { return len(line) - len(skipBlanks(line)) }
 
 // take reports whether the line belongs to the description.
 func (d *description) take(line string, yield func(Document)) bool {
-	text := strings.TrimLeft(line, " \t")
+	text := skipBlanks(line)
 	outermost := indentOf(line) <= d.indent
 	afterBlank := d.afterBlank
 	d.afterBlank = text == ""
@@ -113,7 +114,7 @@ func (d *description) add(line string) {
 		d.lines = append(d.lines, line[min(d.indent, indentOf(line)):])
 		return
 	}
-	text := strings.TrimLeft(line, " \t")
+	text := skipBlanks(line)
 	d.lines = append(d.lines, text)
 	key, value, found := strings.Cut(text, ":")
 	// A custom resource's own kind follows those of the objects that it refers to.
@@ -208,7 +209,9 @@ func (d *description) event() kubeevent.Event {
 
 // partialObject writes an object of which kubectl showed only a part.
 func partialObject(ref schema.Ref, metadata, rest func(*jsonval.Writer)) string {
-	w := &jsonval.Writer{}
+	scratch := jsonval.Borrow()
+	defer scratch.Return()
+	w := &scratch.Writer
 	w.Open('{')
 	w.String("kind", ref.Kind)
 	w.Bool("partial", true)
@@ -259,8 +262,8 @@ func (d *description) writePod(w *jsonval.Writer) {
 // section returns the lines from a key's own value to the end of the description.
 func (d *description) section(key string) []string {
 	for i, line := range d.lines {
-		if value, found := strings.CutPrefix(line, key+":"); found {
-			return append([]string{strings.TrimSpace(value)}, d.lines[i+1:]...)
+		if value, found := strings.CutPrefix(line, key); found && strings.HasPrefix(value, ":") {
+			return append([]string{strings.TrimSpace(value[1:])}, d.lines[i+1:]...)
 		}
 	}
 	return nil

@@ -99,7 +99,7 @@ func parseEventRow(header *layout, line string) (eventRow, bool) {
 
 // parse takes cells from the left up to the message, and from the right back to it.
 func (l layout) parse(line string) (eventRow, bool) {
-	row := eventRow{layout: l, line: line, rest: strings.TrimLeft(line, " \t")}
+	row := eventRow{layout: l, line: line, rest: skipBlanks(line)}
 	before, after := l.columns, []column(nil)
 	if i := slices.Index(l.columns, colMessage); i >= 0 {
 		before, after = l.columns[:i], l.columns[i+1:]
@@ -131,7 +131,7 @@ func (r *eventRow) takeLeft(column column) bool {
 	case colFirst, colLast:
 		// A time may be several words.
 		if _, after, ok := stamp.Cut(r.rest); ok {
-			cell, rest = r.rest[:len(r.rest)-len(after)], strings.TrimLeft(after, " \t")
+			cell, rest = r.rest[:len(r.rest)-len(after)], skipBlanks(after)
 		} else if column == colLast {
 			rest = r.cutRepeats(rest)
 		}
@@ -149,7 +149,7 @@ func (r *eventRow) cutRepeats(text string) string {
 	count, first, _ := strings.Cut(inside[len("(x"):], " over ")
 	r.event.Count, _ = strconv.Atoi(count)
 	r.first, _ = parseMoment(first)
-	return strings.TrimLeft(rest, " \t")
+	return skipBlanks(rest)
 }
 
 // takeSource reads "kubelet", "kubelet, node-1" or the old "{kubelet node-1}".
@@ -157,7 +157,7 @@ func (r *eventRow) cutRepeats(text string) string {
 func (r *eventRow) takeSource() bool {
 	if inside, rest, closed := strings.Cut(r.rest, "}"); closed && strings.HasPrefix(inside, "{") {
 		r.event.Reporter, r.event.Host = cutWord(inside[1:])
-		r.rest = strings.TrimLeft(rest, " \t")
+		r.rest = skipBlanks(rest)
 		return true
 	}
 	cell, rest := cutWord(r.rest)

@@ -26,8 +26,6 @@ var (
 	//	resource cpu on pods  (as a percentage of request):  50% (500m) / 50%
 	//	"queue_depth" (target average value):  3572m / 10
 	describedMetric = compiled(`^(?:resource (\S+)(?: of container "(\S+)")?|"(.+)")( on \S+)?\s*(\(.*\))?:\s*(\S+)(?: \((\S+)\))? / (\S+)$`)
-	describedPolicy = compiled(`Type:\s*(\w+)\s+Value:\s*(\d+)\s+Period:\s*(\d+)`)
-	describedPods   = compiled(`^\w+ pods:\s*(\d+) current / (\d+) desired`)
 	quantity        = compiled(`^\d{1,18}(?:\.\d{1,9})?(?:[numkMGTPE]|[KMGTPE]i|e\d)?$`)
 )
 
@@ -36,6 +34,9 @@ func compiled(expression string) func() *regexp.Regexp {
 }
 
 func parseDescribedMetric(line string) (metric, bool) {
+	if !strings.Contains(line, " / ") {
+		return metric{}, false
+	}
 	match := describedMetric().FindStringSubmatch(line)
 	if match == nil {
 		return metric{}, false
@@ -64,10 +65,11 @@ func (d *description) writeHPA(w *jsonval.Writer) {
 	var metrics []metric
 	var current, desired string
 	for _, line := range d.lines {
-		if m, ok := parseDescribedMetric(line); ok {
+		// "Deployment pods:  8 current / 8 desired"
+		if strings.HasSuffix(line, " desired") && strings.Contains(line, " pods:") {
+			current, desired = wordAfter(line, " pods:"), wordAfter(line, "current /")
+		} else if m, ok := parseDescribedMetric(line); ok {
 			metrics = append(metrics, m)
-		} else if match := describedPods().FindStringSubmatch(line); match != nil {
-			current, desired = match[1], match[2]
 		}
 	}
 	if !d.onlyConditions() {
@@ -100,7 +102,7 @@ func writeHPASpec(w *jsonval.Writer, reference, least, most string, metrics []me
 }
 
 func writeScalingRules(w *jsonval.Writer, lines []string) {
-	var policies [][]string
+	var policies []string
 	for _, line := range lines {
 		key, value, _ := strings.Cut(line, ":")
 		value, _ = cutWord(strings.TrimSpace(value))
@@ -114,16 +116,22 @@ func writeScalingRules(w *jsonval.Writer, lines []string) {
 			w.String("selectPolicy", value)
 		case "Tolerance":
 			writeQuantity(w, "tolerance", value)
-		}
-		if match := describedPolicy().FindStringSubmatch(line); match != nil {
-			policies = append(policies, match)
+		case "- Type", "Type":
+			policies = append(policies, line)
 		}
 	}
-	writeList(w, "policies", policies, func(policy []string) {
-		w.String("type", policy[1])
-		writeNumber(w, "value", policy[2])
-		writeNumber(w, "periodSeconds", policy[3])
+	// "- Type: Pods  Value: 4  Period: 60 seconds"
+	writeList(w, "policies", policies, func(policy string) {
+		w.String("type", wordAfter(policy, "Type:"))
+		writeNumber(w, "value", wordAfter(policy, "Value:"))
+		writeNumber(w, "periodSeconds", wordAfter(policy, "Period:"))
 	})
+}
+
+func wordAfter(text, label string) string {
+	_, rest, _ := strings.Cut(text, label)
+	word, _ := cutWord(skipBlanks(rest))
+	return word
 }
 
 // isHPACondition reports whether text is a row of an HPA's conditions.

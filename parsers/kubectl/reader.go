@@ -48,7 +48,7 @@ func (r *Reader) Line(number uint64, line string, yield func(Document)) bool {
 		}
 		r.Flush(yield)
 	}
-	text := strings.TrimLeft(line, " \t")
+	text := skipBlanks(line)
 	switch {
 	case text == "", strings.HasPrefix(text, "```"):
 		r.endTable()
@@ -147,11 +147,22 @@ func namespaceFlag(command string) string {
 	return ""
 }
 
+// skipBlanks is several times faster than strings.TrimLeft, and a table is mostly blanks.
+func skipBlanks(text string) string {
+	for strings.HasPrefix(text, "    ") {
+		text = text[4:]
+	}
+	for text != "" && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
 // cutWord returns the first word of text, and what follows the blanks after it.
 func cutWord(text string) (word, rest string) {
 	for i := range len(text) {
 		if text[i] == ' ' || text[i] == '\t' {
-			return text[:i], strings.TrimLeft(text[i:], " \t")
+			return text[:i], skipBlanks(text[i:])
 		}
 	}
 	return text, ""

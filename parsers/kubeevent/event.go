@@ -172,7 +172,8 @@ func writeRef(w *jsonval.Writer, ref schema.Ref) {
 }
 
 func writeStamp(w *jsonval.Writer, key, slackKey string, at stamp.Stamp) {
-	w.String(key, at.String())
+	var text [len(time.RFC3339Nano)]byte
+	w.String(key, jsonval.Alias(at.Append(text[:0])))
 	if at.Slack != time.Second || at.Time.Nanosecond() != 0 {
 		w.Int(slackKey, int(at.Slack/time.Second))
 	}

@@ -18,14 +18,17 @@ type Stamp struct {
 func (s Stamp) IsZero() bool { return s.Time.IsZero() }
 
 // String gives RFC 3339, with a fraction unless the stamp is only as exact as a second.
-func (s Stamp) String() string {
+func (s Stamp) String() string { return string(s.Append(make([]byte, 0, len(time.RFC3339Nano)))) }
+
+// Append is String into a buffer.
+func (s Stamp) Append(text []byte) []byte {
 	switch {
 	case s.IsZero():
-		return ""
+		return text
 	case s.Slack == 0 && s.Time.Nanosecond() == 0:
-		return s.Time.Format("2006-01-02T15:04:05.0Z07:00")
+		return s.Time.AppendFormat(text, "2006-01-02T15:04:05.0Z07:00")
 	}
-	return s.Time.Format(time.RFC3339Nano)
+	return s.Time.AppendFormat(text, time.RFC3339Nano)
 }
 
 const dateAndClock = len("2006-01-02T15:04:05")
