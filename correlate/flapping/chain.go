@@ -54,7 +54,7 @@ func (in *investigation) tellCycle(r *rise) []schema.Link {
 			links = append(links, removalLink(removal))
 		}
 	}
-	links = append(links, r.trace.Links...)
+	links = slices.Concat(links, in.runLink(r), r.trace.Links)
 	links = append(links, scaleUpLink(r))
 	for _, node := range r.added[:min(len(r.added), 1)] {
 		// Each of these is a record's own statement; the cause does not rest on them.
@@ -71,6 +71,21 @@ func (in *investigation) tellCycle(r *rise) []schema.Link {
 		}
 	}
 	return links
+}
+
+// runLink tells of the descheduler's run whose evictions led to a scale-up, if one did.
+func (c *cluster) runLink(r *rise) []schema.Link {
+	if r.trace.Cause.Type != origin.Descheduler || len(r.trace.Evictions) == 0 {
+		return nil
+	}
+	evicted := r.trace.Evictions[0].Time
+	runs := c.runsDuring(schema.Span{From: evicted.Add(-time.Minute), To: evicted})
+	// A run that is known only by its evictions adds nothing to them.
+	if len(runs) == 0 || !c.has(schema.SourceDescheduler) {
+		return nil
+	}
+	run := runs[len(runs)-1]
+	return []schema.Link{{Time: schema.When(run.Time), What: "The descheduler ran", Basis: schema.Stated, Lane: schema.LaneDeschedulerRuns, Evidence: run.Evidence}}
 }
 
 func removalLink(removal schema.NodeRemoval) schema.Link {
@@ -138,7 +153,7 @@ func settledLink(settled []origin.Binding) schema.Link {
 // series charts the group's size, where the scale-ups give it.
 func (in *investigation) series() *schema.Series {
 	series := schema.Series{Lane: schema.LaneNodes}
-	for _, r := range in.rises {
+	for _, r := range in.whole.rises {
 		if r.FromSize == nil || r.ToSize == nil {
 			return nil
 		}
@@ -149,6 +164,10 @@ func (in *investigation) series() *schema.Series {
 	}
 	if len(in.cycles) < 2 {
 		return nil
+	}
+	// The chain goes on to the last node's removal.
+	if last := in.rises[len(in.rises)-1]; last.growth() == 1 && len(last.added) == 1 && last.added[0].use == useNone {
+		series.Points = append(series.Points, schema.Point{Time: last.added[0].removal.Time.UTC(), Value: int(*last.FromSize)})
 	}
 	return &series
 }

@@ -62,14 +62,17 @@ func (c *cluster) timer(flag string, fallback time.Duration) time.Duration {
 // investigation is one group's cycles, followed back.
 type investigation struct {
 	*cluster
+	// group holds the cycles that are followed back, and whole all of them.
 	*group
+	whole *group
 	// rhythm is zero if the scale-ups keep to no schedule.
 	rhythm  rhythm
 	verdict verdict
 }
 
-func (c *cluster) investigate(g *group) *investigation {
-	in := &investigation{cluster: c, group: g}
+func (c *cluster) investigate(whole *group) *investigation {
+	g := whole.followed()
+	in := &investigation{cluster: c, group: g, whole: whole}
 	if len(g.cycles) == 0 {
 		g.rises = nil
 	}

@@ -83,8 +83,9 @@ func (in *investigation) cycleRows() []Cycle {
 	for _, alike := range byCause(in.rises) {
 		repeats[alike[0].trace.Cause] = count(alike, (*rise).linked) > 1
 	}
-	rows := make([]Cycle, len(in.cycles))
-	for i, r := range in.cycles {
+	rows := make([]Cycle, len(in.whole.cycles))
+	unfollowed := len(rows) - len(in.cycles)
+	for i, r := range in.whole.cycles {
 		removal, cause := r.removal(), r.trace.Cause
 		rows[i] = Cycle{
 			RemovedAt: removal.Time.UTC(), ScaledUpAt: r.Time.UTC(), NodeGroup: in.name, FromSize: r.FromSize, ToSize: r.ToSize,
@@ -93,7 +94,7 @@ func (in *investigation) cycleRows() []Cycle {
 		if removal.Node != "" {
 			rows[i].RemovedNode = &removal.Node
 		}
-		if !cause.Known() && in.rhythm.holds(r.Time) {
+		if !cause.Known() && i >= unfollowed && in.rhythm.holds(r.Time) {
 			rows[i].Cause, rows[i].CauseName, rows[i].Confidence = Schedule, in.rhythm.cron(), schema.Suspected
 		}
 	}

@@ -145,6 +145,18 @@ func (h History) selects(t time.Time) bool {
 	return !t.Before(h.Selected.From) && (h.Selected.To.IsZero() || !t.After(h.Selected.To))
 }
 
+// FollowedScaleUps is how many of a group's latest scale-ups are followed back
+// to their causes, which bounds the evidence that a long history needs.
+const FollowedScaleUps = 1000
+
+// followed is the group with only the scale-ups that are followed back.
+func (g *group) followed() *group {
+	recent := *g
+	recent.rises = g.rises[max(0, len(g.rises)-FollowedScaleUps):]
+	recent.cycles = g.cycles[len(g.cycles)-count(recent.rises, func(r *rise) bool { return len(r.after) > 0 }):]
+	return &recent
+}
+
 func (g *group) flaps() bool { return len(g.cycles)+len(g.replacements) > 0 }
 
 // Wanted says which evidence Explain can use.
@@ -152,6 +164,8 @@ type Wanted struct {
 	// Around holds the times just before and after the scale-ups. It is empty
 	// if there is nothing to explain.
 	Around []schema.Span
+	// Since is set if older scale-ups are not followed; no evidence from before it is used.
+	Since time.Time
 	// Pods triggered them, and Nodes are those that they added.
 	Pods  []schema.Ref
 	Nodes []string
@@ -163,11 +177,13 @@ const settleTime = 5 * time.Minute
 // Wanted says which evidence to load.
 func (f Flaps) Wanted() Wanted {
 	var wanted Wanted
+	cut := false
 	for _, g := range f.groups {
 		if len(g.cycles) == 0 {
 			continue
 		}
-		for _, r := range g.rises {
+		cut = cut || len(g.rises) > FollowedScaleUps
+		for _, r := range g.followed().rises {
 			wanted.Around = append(wanted.Around, schema.Span{From: r.Time.Add(-origin.Lookback), To: r.Time.Add(r.Slack + settleTime)})
 			for _, pod := range r.Pods {
 				wanted.Pods = append(wanted.Pods, schema.ParseRef("Pod", pod))
@@ -176,6 +192,9 @@ func (f Flaps) Wanted() Wanted {
 				wanted.Nodes = append(wanted.Nodes, node.name)
 			}
 		}
+	}
+	if cut {
+		wanted.Since = slices.MinFunc(wanted.Around, func(a, b schema.Span) int { return a.From.Compare(b.From) }).From
 	}
 	return wanted
 }

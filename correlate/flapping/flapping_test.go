@@ -374,6 +374,11 @@ func TestLongHistoryKeepsEveryCycleAndABoundedChain(t *testing.T) {
 	if cycles := len(incident.Details.(flapping.Details).Cycles); cycles != 3000 || len(incident.Chain) > 200 {
 		t.Errorf("got %d cycles and %d links", cycles, len(incident.Chain))
 	}
+	details, notes := incident.Details.(flapping.Details), strings.Join(incident.Notes, " ")
+	got := fmt.Sprintln(incident.Cause.Confidence, details.Explained, details.Cycles[1999].Cause, details.Cycles[2000].Cause)
+	if got != "proven 1000 unknown descheduler\n" || !strings.Contains(notes, "Only the 1,000 cycles since") || !strings.Contains(incident.Summary, "000 times") {
+		t.Errorf("got %s%s\n%s", got, incident.Summary, notes)
+	}
 }
 
 func BenchmarkExplain(b *testing.B) {

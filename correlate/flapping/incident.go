@@ -12,7 +12,7 @@ import (
 )
 
 func (in *investigation) incident() schema.Incident {
-	span, label := in.span(), correlate.GroupLabel(in.name)
+	span, label := in.whole.span(), correlate.GroupLabel(in.name)
 	incident := schema.Incident{
 		Kind: schema.NodeFlapping, Severity: schema.SeverityProblem, Subject: in.name,
 		Start: schema.When(span.From), End: schema.When(span.To),
@@ -40,14 +40,14 @@ func (in *investigation) summary() string {
 	if len(in.replacements) > len(in.cycles) {
 		return fmt.Sprintf("A node that had come as a replacement was itself replaced %s, after %s.", times(len(in.replacements)), spread(each(in.replacements, replacement.lived)...))
 	}
-	gaps := spread(each(in.cycles, (*rise).gap)...)
+	gaps := spread(each(in.whole.cycles, (*rise).gap)...)
 	if len(in.cycles) == 1 {
 		return fmt.Sprintf("A node was removed and then needed again %s later.", gaps)
 	}
-	summary := fmt.Sprintf("A node was removed and then needed again %s, %s later.", times(len(in.cycles)), gaps)
+	summary := fmt.Sprintf("A node was removed and then needed again %s, %s later.", times(len(in.whole.cycles)), gaps)
 	if in.rhythm.every > 0 {
 		which := "Every scale-up"
-		if kept := count(in.cycles, func(r *rise) bool { return in.rhythm.holds(r.Time) }); kept < len(in.cycles) {
+		if kept := count(in.cycles, func(r *rise) bool { return in.rhythm.holds(r.Time) }); kept < len(in.whole.cycles) {
 			which = fmt.Sprintf("%d of the scale-ups", kept)
 		}
 		summary += fmt.Sprintf(" %s came %s after %s.", which, spread(in.rhythm.soonest.Truncate(time.Second), in.rhythm.latest.Truncate(time.Second)), in.rhythm.ticks())

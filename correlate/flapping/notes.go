@@ -177,14 +177,18 @@ func (in *investigation) shareNote() string {
 		return ""
 	}
 	var parts []string
-	if in.scaleUps > len(in.cycles) {
-		share := fmt.Sprintf("%s of the group's %s undid a removal", humanize.Comma(int64(len(in.cycles))), correlate.Count(in.scaleUps, "scale-up"))
-		if len(in.cycles)*3 <= in.scaleUps {
+	if cycles := len(in.whole.cycles); in.scaleUps > cycles {
+		share := fmt.Sprintf("%s of the group's %s undid a removal", humanize.Comma(int64(cycles)), correlate.Count(in.scaleUps, "scale-up"))
+		if cycles*3 <= in.scaleUps {
 			share += ", which may be the ordinary churn of a busy group"
 		}
 		parts = append(parts, share+".")
 	} else if in.scaleUps > 1 {
 		parts = append(parts, fmt.Sprintf("All %d of the group's scale-ups undid a removal.", in.scaleUps))
+	}
+	if len(in.cycles) < len(in.whole.cycles) {
+		parts = append(parts, fmt.Sprintf("Only the %s cycles since %s were followed back, and the other notes are of those; use --until for earlier ones.",
+			humanize.Comma(int64(len(in.cycles))), correlate.Clock(in.span().From)))
 	}
 	v, explains := in.verdict, "The cause explains"
 	if !v.chained() {

@@ -80,6 +80,7 @@ func (l flappingLoader) evidence(ctx context.Context, wanted flapping.Wanted) (f
 	if len(wanted.Around) == 0 {
 		return evidence, nil
 	}
+	l.window.Since = correlate.Later(l.window.Since, wanted.Since)
 	var settings, stirrings, bindings, pods []schema.Fact
 	group, groupCtx := errgroup.WithContext(ctx)
 	l.readActions(groupCtx, group, &evidence)

@@ -63,6 +63,9 @@ func TestFlappingDemo(t *testing.T) {
 	if got := fmt.Sprint(incident.Cause.Name, " ", incident.Cause.Confidence); got != "kube-system/descheduler proven" {
 		t.Errorf("the demo's cause is %s", got)
 	}
+	if !slices.ContainsFunc(incident.Chain, func(link schema.Link) bool { return link.Lane == schema.LaneDeschedulerRuns }) {
+		t.Error("the chain tells of no run")
+	}
 }
 
 func TestFlappingRecordings(t *testing.T) {

@@ -19,26 +19,25 @@ func scaleUpFailedAnalyzer() analyzer {
 }
 
 func findFailedScaleUps(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
-	facts, err := reader.Facts(ctx, s.Window, queries.FactFilter{
-		Kinds: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff, schema.FactNodeRemoval, schema.FactGroupStatus},
-	})
-	if err != nil {
-		return correlate.Findings{}, err
-	}
 	var history scaleupfailed.History
-	for _, fact := range facts {
-		switch {
-		case fact.Kind == schema.FactScaleUpResult && fact.Outcome == schema.OutcomeFailed:
-			history.Results = append(history.Results, fact)
-		case fact.Kind == schema.FactScaleUpBackoff:
-			history.Backoffs = append(history.Backoffs, fact)
-		case fact.Kind == schema.FactGroupStatus:
-			history.Statuses = append(history.Statuses, fact)
-		case fact.Reason == string(schema.RemovalUnregistered):
-			history.Unregistered = append(history.Unregistered, fact)
+	var err error
+	for into, filter := range map[*[]schema.Fact]queries.FactFilter{
+		&history.Results:  {Kinds: []schema.FactKind{schema.FactScaleUpResult}, Outcomes: []schema.Outcome{schema.OutcomeFailed}},
+		&history.Backoffs: {Kinds: []schema.FactKind{schema.FactScaleUpBackoff}},
+		&history.Statuses: {Kinds: []schema.FactKind{schema.FactGroupStatus}},
+	} {
+		if !s.hasFacts(filter.Kinds...) {
+			continue
+		}
+		if *into, err = reader.Facts(ctx, s.Window, filter); err != nil {
+			return correlate.Findings{}, err
 		}
 	}
 	if len(history.Results)+len(history.Backoffs) > 0 {
+		unregistered := queries.FactFilter{Kinds: []schema.FactKind{schema.FactNodeRemoval}, Reasons: []string{string(schema.RemovalUnregistered)}}
+		if history.Unregistered, err = reader.Facts(ctx, s.Window, unregistered); err != nil {
+			return correlate.Findings{}, err
+		}
 		if history.ScaleUps, err = reader.ScaleUps(ctx, s.Widen(queries.LongestScaleUp, 0)); err != nil {
 			return correlate.Findings{}, err
 		}

@@ -22,7 +22,7 @@ func BenchmarkMonth(b *testing.B) {
 	}
 	storetest.Import(b, store, ingest.Options{Year: spec.Start.Year()}, dir)
 	for b.Loop() {
-		if got := flaps(b, store).Incidents[0].Details.(flapping.Details).Explained; got != spec.Cycles {
+		if got := flaps(b, store).Incidents[0].Details.(flapping.Details).Explained; got != flapping.FollowedScaleUps {
 			b.Fatalf("explained %d of %d cycles", got, spec.Cycles)
 		}
 	}
