@@ -65,6 +65,14 @@ func TestSimulateScaleDownPredictsTheRecording(t *testing.T) {
 	check("14-seed-rc/pods-before.json", "demo/seed-rc", "2", "2027-01-02T18:13:14Z", "hswtz ready-age", "khs66 ready-age", "mstsn ready-age")
 }
 
+func TestATableDoesNotHideAManifest(t *testing.T) {
+	pods := filepath.Join(storetest.Recording(t, "replicaset-scale-down"), "cases/04-deletion-cost/pods-before")
+	details := simulated[scaledown.Details](t, "scale-down", pods+".json", pods+"-wide.txt", "--workload", "demo/deletion-cost", "--to", "2")
+	if len(details.Victims) != 1 || details.Victims[0].Rule != scaledown.RuleDeletionCost {
+		t.Errorf("got %+v", details.Victims)
+	}
+}
+
 func TestSimulationsAndWhyNameTheMistake(t *testing.T) {
 	pods := filepath.Join(storetest.Recording(t, "replicaset-scale-down"), "cases/02-pending/pods-before.json")
 	noPeriod := "kind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {maxReplicas: 9, behavior: {scaleDown: {policies: [{type: Pods, value: 1}]}}}\n"

@@ -101,7 +101,7 @@ func (a *autoscaler) heldByStatus(last step) (holding, bool) {
 		status := v.Object.Status
 		written := v.Sighting.Change != schema.ChangeSnapshot && v.Time.After(last.rescale.Time)
 		agrees := last.rescale.ToSize == nil || status.CurrentReplicas == last.ToSize || ableReason(v) == reasonRescaled && status.DesiredReplicas == last.ToSize
-		if !hasRange(v) || len(status.Conditions) == 0 && status.CurrentReplicas == 0 || !written && !agrees {
+		if len(status.Conditions) == 0 && (!hasRange(v) || status.CurrentReplicas == 0) || !written && !agrees {
 			continue
 		}
 		if v.Sighting.Change != schema.ChangeSnapshot && !written {
@@ -119,7 +119,7 @@ func (a *autoscaler) heldByStatus(last step) (holding, bool) {
 			held.basis = schema.ByReplay
 			held.hold, held.words = r.heldByMetrics(v)
 		}
-		if held.hold == HoldFailedScale && status.CurrentReplicas == 0 {
+		if status.CurrentReplicas == 0 && held.hold != HoldZeroReplicas {
 			held.size = nil
 		}
 		return held, held.hold != ""
@@ -159,11 +159,18 @@ func (r rules) heldByCondition(v version) (Hold, string) {
 	}
 	// The limits apply after the window, so they can refer to a peak that is past.
 	pastPeak := stabilized(v, down) && hasMetric && metric.implied < v.Object.Status.CurrentReplicas
+	// Conditions can be pasted without the spec.
+	known := func(rule string) string {
+		if !hasSpec(v) {
+			return ""
+		}
+		return " (" + rule + ")"
+	}
 	switch limited := limitedReason(v); {
 	case limited == reasonTooMany && !pastPeak:
-		return HoldMax, "because that is maxReplicas" + wish
+		return HoldMax, "because it is at maxReplicas" + wish
 	case limited == reasonTooFew:
-		return HoldMin, "because that is minReplicas" + wish
+		return HoldMin, "because it is at minReplicas" + wish
 	case limited == reasonUpLimit, limited == reasonDownLimit:
 		d := up
 		if limited == reasonDownLimit {
@@ -172,11 +179,11 @@ func (r rules) heldByCondition(v version) (Hold, string) {
 		if r.toward(d).selectPolicy == selectDisabled {
 			return HoldPolicy, fmt.Sprintf("because %s.selectPolicy is Disabled%s", pick(d, "scaleUp", "scaleDown"), wish)
 		}
-		return HoldPolicy, fmt.Sprintf("until its %s policy (%s) allows the next step%s", pick(d, "scale-up", "scale-down"), r.rateWords(d), wish)
+		return HoldPolicy, fmt.Sprintf("until its %s policy%s allows the next step%s", pick(d, "scale-up", "scale-down"), known(r.rateWords(d)), wish)
 	case stabilized(v, down):
-		return HoldStabilization, fmt.Sprintf("until a higher recommendation leaves the %s stabilization window%s", correlate.Duration(r.down.window), wish)
+		return HoldStabilization, fmt.Sprintf("until a higher recommendation leaves the stabilization window%s%s", known(correlate.Duration(r.down.window)), wish)
 	case stabilized(v, up):
-		return HoldStabilization, fmt.Sprintf("until a lower recommendation leaves the %s stabilization window%s", correlate.Duration(r.up.window), wish)
+		return HoldStabilization, fmt.Sprintf("until a lower recommendation leaves the stabilization window%s%s", known(correlate.Duration(r.up.window)), wish)
 	}
 	return "", ""
 }
@@ -201,9 +208,9 @@ func (r rules) heldByMetrics(v version) (Hold, string) {
 		return HoldTolerance, fmt.Sprintf("because of the tolerance: %s, which implies %d, but a ratio of %.3g is within %.3g%% of 1",
 			metric, metric.implied, metric.ratio, 100*tolerance)
 	case metric.implied > size && size == r.max:
-		return HoldMax, fmt.Sprintf("because that is maxReplicas; %s, which implies %d", metric, metric.implied)
+		return HoldMax, fmt.Sprintf("because it is at maxReplicas; %s, which implies %d", metric, metric.implied)
 	case metric.implied < size && size == r.min:
-		return HoldMin, fmt.Sprintf("because that is minReplicas; %s, which implies %d", metric, metric.implied)
+		return HoldMin, fmt.Sprintf("because it is at minReplicas; %s, which implies %d", metric, metric.implied)
 	case limitedReason(v) == reasonWithinRange:
 		return HoldUnexplained, fmt.Sprintf("although %s, which implies %d. The controller multiplies by the pods that it measured, "+
 			"and allows for those that are unready or have no sample; the status does not say how many there were", metric, metric.implied)

@@ -84,8 +84,11 @@ func (acc *account) tellSteps() {
 	}
 	if acc.held != nil {
 		sentences = append(sentences, acc.held.String())
-		if len(acc.steps) == 0 && acc.held.size != nil {
-			in.Title = fmt.Sprintf("%s rests at %d", acc.name(), *acc.held.size)
+		if len(acc.steps) == 0 {
+			in.Title = acc.name() + " does not scale"
+			if acc.held.size != nil {
+				in.Title = fmt.Sprintf("%s rests at %d", acc.name(), *acc.held.size)
+			}
 		}
 	}
 	in.Summary = cmp.Or(strings.Join(sentences, " "), "The records show no step and no status.")

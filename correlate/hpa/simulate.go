@@ -152,7 +152,7 @@ func (r rules) restsAt(size, wanted int32) holding {
 	case d == 0:
 		held.hold, held.words = HoldOnTarget, "because that is what the metrics ask for"
 	case size == pick(d, r.max, r.min):
-		held.hold, held.words = pick(d, HoldMax, HoldMin), "because that is "+pick(d, "maxReplicas", "minReplicas")
+		held.hold, held.words = pick(d, HoldMax, HoldMin), "because it is at "+pick(d, "maxReplicas", "minReplicas")
 	default:
 		held.hold, held.words = HoldPolicy, fmt.Sprintf("because %s.selectPolicy is Disabled", pick(d, "scaleUp", "scaleDown"))
 	}

@@ -43,6 +43,11 @@ func podsByWorkload(sightings []schema.Object, deletions []schema.PodDeletion) m
 }
 
 func podOf(life state.Life[kube.Pod]) pod {
+	// An undated row of a table must not stand in for a manifest, which says more.
+	isRow := func(v state.Version[kube.Pod]) bool { return v.Time.IsZero() && v.Sighting.Partial() }
+	if fuller := slices.DeleteFunc(slices.Clone(life.Versions), isRow); len(fuller) > 0 {
+		life.Versions = fuller
+	}
 	p := pod{Life: life}
 	p.set, _ = kube.OwnerOfPod(life.Ref)
 	for _, v := range life.Versions {

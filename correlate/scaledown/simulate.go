@@ -96,9 +96,23 @@ func (l lineup) withoutGuesses() lineup {
 	return sure
 }
 
+// withNamespaces gives the rows of a table the namespace that another sighting
+// of the same pod states.
+func withNamespaces(sightings []schema.Object) []schema.Object {
+	namespaces := map[string]string{}
+	for _, seen := range sightings {
+		namespaces[seen.Ref.Name] = max(namespaces[seen.Ref.Name], seen.Ref.Namespace)
+	}
+	placed := slices.Clone(sightings)
+	for i, seen := range placed {
+		placed[i].Ref.Namespace = cmp.Or(seen.Ref.Namespace, namespaces[seen.Ref.Name])
+	}
+	return placed
+}
+
 // pods returns the set's active pods, and those of its whole workload.
 func (sim Simulation) pods() (own, siblings []pod, err error) {
-	byWorkload := podsByWorkload(sim.Pods, nil)
+	byWorkload := podsByWorkload(withNamespaces(sim.Pods), nil)
 	workloads := slices.Sorted(maps.Keys(byWorkload))
 	var sets []string
 	for _, workload := range workloads {

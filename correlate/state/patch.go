@@ -42,7 +42,7 @@ func (d *document) apply(seen sighting, shape any) {
 	case seen.Subresource == "binding":
 		node, _ := json.Marshal(fastjson.GetString(body, "target", "name"))
 		d.patch(fmt.Appendf(nil, `{"spec":{"nodeName":%s}}`, node), shape)
-	case seen.Change == schema.ChangePatch:
+	case seen.Change == schema.ChangePatch, seen.Partial() && !fastjson.Exists(body, "spec"):
 		d.patch(body, shape)
 	case seen.Subresource == "scale":
 		// A Scale leaves out a size of zero.

@@ -232,12 +232,12 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 		"{actor}", cmp.Or(first.Actor, "Something"), "{owner}", cmp.Or(strings.TrimSpace(first.OwnerKind+" "+first.Owner), "Its owner"),
 	).Replace(deathWords[first.Cause])
 	lane := schema.LanePods
-	switch {
-	case first.Cause == schema.DeletedByEviction:
+	switch first.Cause {
+	case schema.DeletedByEviction:
 		if lane = schema.LaneEvictions; first.Detail != "" {
 			what += " (" + first.Detail + ")"
 		}
-	case first.Cause == schema.DeletedByPreemption:
+	case schema.DeletedByPreemption:
 		if lane = schema.LanePreemptions; len(preemptors) > 0 {
 			what += " for " + podList(correlate.Distinct(preemptors))
 		}

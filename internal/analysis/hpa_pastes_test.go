@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
+
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
-
-	"golang.org/x/tools/txtar"
 )
 
 // Each case in the archive is a paste, whose name is what the report must say of it.
@@ -20,10 +20,11 @@ func TestPastedHPAs(t *testing.T) {
 	}
 	for _, paste := range archive.Files {
 		incidents := incidentsOfKind(t, storetest.Load(t, storetest.File(t, "paste.txt", string(paste.Data))), schema.HPAScaling, queries.Everything)
-		got := fmt.Sprint(linesOfHPAs(incidents))
+		said := linesOfHPAs(incidents)
 		for _, incident := range incidents {
-			got += fmt.Sprintf(" %s %v", incident.Summary, incident.Fixes)
+			said = append(said, fmt.Sprint(incident.Summary, incident.Fixes))
 		}
+		got := fmt.Sprint(said)
 		for want := range strings.SplitSeq(paste.Name, " + ") {
 			if !strings.Contains(got, want) {
 				t.Errorf("no %q in %s", want, got)

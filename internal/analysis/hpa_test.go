@@ -293,7 +293,7 @@ func TestHPAPublicReports(t *testing.T) {
 		"test/nginx info unknown unknown: held:unexplained")
 	check("operator-resets-replicas.txt", "1 is below minReplicas 2, so the HPA was not the writer", "jaeger-collector problem replica-fight suspected: held:on-target")
 	check("period-start-miscounted.yaml", "[[up 20 0s Percent 300 per 300s] [down 1 0s Pods 2 per 300s]]", "test/my-hpa info unknown unknown:")
-	check("select-min-never-scales-down.txt", "[down 2 5m Min of Percent 10 per 60s and Pods 4 per 60s]", "(unnamed) info unknown unknown:")
+	check("select-min-never-scales-down.txt", "until its scale-down policy (Min of Percent 10 per 60s and Pods 4 per 60s) allows", "(unnamed) info metrics proven: held:policy")
 	check("two-hpas-one-target.yaml", "AmbiguousSelector",
 		"ns/app-scale-up problem conflicting-hpas ns/app-scale-down proven:", "ns/app-scale-down problem conflicting-hpas ns/app-scale-up proven:")
 	check("within-tolerance.txt", "81% against a target of 80%", "ping-adapter info metrics proven: held:tolerance")

@@ -209,3 +209,13 @@ func BenchmarkAMonthOfCycles(b *testing.B) {
 		}
 	}
 }
+
+func TestATableThatCannotFitHasALineForEachCell(t *testing.T) {
+	found := sample(1)
+	node, pod := strings.Repeat("n", 30), strings.Repeat("p", 30)
+	found.Incidents[0].Details = storedTables{{Columns: []string{"node", "pod"}, Rows: [][]string{{node, pod}}}}
+	t.Setenv("COLUMNS", "50")
+	if got := render(t, found, report.Options{}); !strings.Contains(got, "- node: "+node+"\n      pod: "+pod+"\n") {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -139,9 +139,9 @@ func (d *document) table(t outline.Table) {
 }
 
 func row(cells []string) string {
-	line := "|"
-	for _, cell := range cells {
-		line += " " + inline(cell) + " |"
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = inline(cell)
 	}
-	return line
+	return "| " + strings.Join(texts, " | ") + " |"
 }

@@ -157,6 +157,8 @@ func verdict(coverage schema.Coverage, stories, problems, ordinary []schema.Inci
 		return count(len(problems), "problem") + " found."
 	case len(ordinary) > 0:
 		return fmt.Sprintf("No problem found. %s explained.", count(len(ordinary), "ordinary action"))
+	case coverage.Records+coverage.Unrecognized+coverage.Rejected == 0:
+		return "Nothing to explain: there are no records, or none in the time asked for."
 	case coverage.Records == 0:
 		return "Nothing to explain: there is no record in a known format."
 	}

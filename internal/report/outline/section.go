@@ -37,6 +37,8 @@ type Section struct {
 // Table is a details table with its middle rows folded away.
 type Table struct {
 	schema.Table
+	// Unfolded has every row, for a format that can scroll.
+	Unfolded schema.Table
 	// Gap stands for the folded rows, before the row at GapAt. It may be empty.
 	Gap   string
 	GapAt int
@@ -109,12 +111,13 @@ func withoutBlankColumns(table schema.Table) schema.Table {
 
 func foldTable(table schema.Table, whole bool) Table {
 	if whole || len(table.Rows) <= longestTable {
-		return Table{Table: table}
+		return Table{Table: table, Unfolded: table}
 	}
 	const half = foldedRows / 2
 	folded := len(table.Rows) - foldedRows
-	table.Rows = append(table.Rows[:half:half], table.Rows[half+folded:]...)
-	return Table{Table: table, Gap: "… " + count(folded, "more row"), GapAt: half}
+	ends := table
+	ends.Rows = slices.Concat(table.Rows[:half], table.Rows[half+folded:])
+	return Table{Table: ends, Unfolded: table, Gap: "… " + count(folded, "more row"), GapAt: half}
 }
 
 func footer(incident schema.Incident, opts Options) string {

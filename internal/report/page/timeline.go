@@ -12,7 +12,7 @@ import (
 // lanes lists the rows of the timeline, with causes above their effects.
 var lanes = []lane{
 	{schema.LaneDeschedulerRuns, "Descheduler runs"},
-	{schema.LaneReplicas, "Replicas"},
+	{schema.LaneReplicas, "Rescales"},
 	{schema.LaneEvictions, "Evictions"},
 	{schema.LanePods, "Pods"},
 	{schema.LanePreemptions, "Preemptions"},

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bufio"
+	"strings"
 
 	"backwake/internal/report/inert"
 )
@@ -27,18 +28,16 @@ func (e *jsonEncoder) row(cells []any) error {
 	if !e.started {
 		opening, e.started = "[\n{", true
 	}
-	e.out.WriteString(opening)
+	members := make([]string, len(cells))
 	for i, cell := range cells {
 		value, err := inert.JSON(cell, "")
 		if err != nil {
 			return err
 		}
-		if i > 0 {
-			e.out.WriteByte(',')
-		}
-		e.out.WriteString(e.keys[i] + ":" + value)
+		members[i] = e.keys[i] + ":" + value
 	}
-	return e.out.WriteByte('}')
+	_, err := e.out.WriteString(opening + strings.Join(members, ",") + "}")
+	return err
 }
 
 func (e *jsonEncoder) end() error {

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bufio"
+	"fmt"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -30,11 +31,10 @@ type span struct {
 
 func (p *printer) line(text string) {
 	if p.parted && p.started {
-		p.out.WriteByte('\n')
+		fmt.Fprintln(p.out)
 	}
 	p.started, p.parted = true, false
-	p.out.WriteString(strings.TrimRight(text, " "))
-	p.out.WriteByte('\n')
+	fmt.Fprintln(p.out, strings.TrimRight(text, " "))
 }
 
 // part leaves a blank line before whatever comes next.

@@ -45,14 +45,15 @@ func (p *printer) row(margin string, cells []string, widths []int, style lipglos
 	}
 }
 
+// stackedRow gives each cell a line of its own.
 func (p *printer) stackedRow(margin string, columns, cells []string) {
-	var spans []span
+	marker := "- "
 	for i, cell := range cells[:min(len(cells), len(columns))] {
 		if cell != "" {
-			spans = append(spans, span{columns[i] + ":", p.faint}, span{cell, p.plain})
+			p.paragraph(margin+marker, span{columns[i] + ":", p.faint}, span{cell, p.plain})
+			marker = indent
 		}
 	}
-	p.paragraph(margin+"- ", spans...)
 }
 
 // columnWidths takes room from the widest columns until the table fits.
