@@ -21,7 +21,7 @@ func NewReader(conn driver.Conn) *Reader {
 
 // Actions reads an action view in order of time.
 func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
-	query := fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, toString(tuple(*))", view, WindowCall)
+	query := fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, tuple(*)", view, WindowCall)
 	actions, err := remembered(r, view, window, func() ([]T, error) { return Select[T](ctx, r, query, window.Args()...) })
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)

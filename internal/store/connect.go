@@ -36,9 +36,13 @@ var sessionSettings = clickhouse.Settings{
 	"do_not_merge_across_partitions_select_final": 1,
 	// Filters carry long lists of names and times.
 	"max_query_size": 64 << 20,
-	// These take a third of the time to plan a large view, and gain nothing there.
-	"optimize_and_compare_chain":          0,
-	"optimize_extract_common_expressions": 0,
+	// These take half of the time to plan a large view, and gain nothing there.
+	"optimize_and_compare_chain":               0,
+	"optimize_extract_common_expressions":      0,
+	"optimize_aggregators_of_group_by_keys":    0,
+	"optimize_group_by_function_keys":          0,
+	"optimize_injective_functions_in_group_by": 0,
+	"optimize_redundant_functions_in_order_by": 0,
 	// The views join small sets, for which a parallel join costs more than it saves.
 	"join_algorithm": "hash",
 }

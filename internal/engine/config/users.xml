@@ -13,9 +13,6 @@
       <compile_expressions>0</compile_expressions>
       <compile_aggregate_expressions>0</compile_aggregate_expressions>
       <compile_sort_description>0</compile_sort_description>
-      <!-- On the views, these rewrites take longer than they save. -->
-      <optimize_and_compare_chain>0</optimize_and_compare_chain>
-      <optimize_extract_common_expressions>0</optimize_extract_common_expressions>
       <!-- As on a server: a mistyped statement is not read as an expression. -->
       <implicit_select>0</implicit_select>
       {{- if .Scratch}}
