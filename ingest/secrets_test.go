@@ -97,6 +97,7 @@ value: it is %
 -    %
 pod.yaml-18-      value: it is %
 {"data":["it is %"]}
+{"name":"A","Content":"it is %"}
 %,ValueFrom:nil,},EnvVar{Name:B,Value:%,ValueFrom:nil,},},
 {"name":"A","value":"%"}
 ["%"]`, "%", marker), "\n"))

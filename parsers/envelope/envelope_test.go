@@ -92,6 +92,7 @@ var forms = []struct{ name, text, context string }{
 	{"aws logs text of one stream", "EVENTS\t1741946409000\t$line\t1741946400500", dated + "|||"},
 	{"Splunk's collector", `{"time":1741946400.5,"sourcetype":"kube:container:main","event":$quoted}`, dated + "|||"},
 	{"Datadog", `{"data":[{"id":"1","attributes":{"message":$quoted,"service":"karpenter","timestamp":"$at"}}]}`, dated + "|||karpenter"},
+	{"Datadog's CSV", `{"Date":"$at","Content":$quoted}`, dated + "|||"},
 	{"VictoriaLogs", `{"_time":"$at","_msg":$quoted}`, dated + "|||"},
 	{"Log Analytics", `{"tables":[{"columns":[{"name":"TimeGenerated"},{"name":"LogEntry"}],"rows":[["$at",$quoted]]}]}`, dated + "|||"},
 	{"CRI", "$at stderr F $line", dated + "|||"},

@@ -80,7 +80,8 @@ func lineOf(v *fastjson.Value) *fastjson.Value {
 	for _, key := range lineKeys {
 		line := v.Get(key)
 		switch {
-		case line == nil:
+		// Any document may have a "Content"; only a dated one is Datadog's row.
+		case line == nil, key == "Content" && !v.Exists("Date"):
 		case line.Type() == fastjson.TypeString:
 			if !klog.IsJSON(v) || holdsRecord(jsonval.Peek(line)) && (key != "message" || !v.Exists("msg")) {
 				return line
