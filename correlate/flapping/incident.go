@@ -111,7 +111,7 @@ func (in *investigation) conjecture() string {
 	case v.Type == BriefPending:
 		return fmt.Sprintf("pods of %s are pending only for seconds, which is enough to trigger a scale-up. The records do not show what made them.", v.Name)
 	}
-	return fmt.Sprintf("%s. Each scale-up came right after it took a node, but no record ties the pending pods to that node.", describe(v.Cause))
+	return fmt.Sprintf("%s. It took a node right before a new one was needed, but no record ties the pending pods to that node.", describe(v.Cause))
 }
 
 // describe names a cause within a sentence.
