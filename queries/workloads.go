@@ -71,3 +71,24 @@ func (r *Reader) RescaleEvents(ctx context.Context, window Window) ([]schema.Fac
 	}
 	return facts, nil
 }
+
+// Watches reads the tables in which a workload's size changes. It passes over
+// objects_in, which merges equal rows and so loses their order.
+func (r *Reader) Watches(ctx context.Context, window Window, kinds []string) ([]schema.Watch, error) {
+	const query = `WITH (SELECT (ids, names, sole_cluster) FROM input_index) AS known
+		SELECT toString(kind) AS its_kind, namespace, name,
+		       (arrayCompact(row -> row.2, arraySort(groupUniqArray((line, JSONExtract(body, 'spec', 'replicas', 'Int32'))))) AS changes).2 AS sizes,
+		       arrayMap(row -> concat(file, ':', toString(row.1)), changes) AS origins
+		FROM object_rows
+		WHERE kind IN {kinds:Array(String)} AND time = toDateTime64(0, 9, 'UTC') AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
+		  AND {cluster:String} = if(cluster = '', known.3, toString(cluster)) AND (transform(input, known.1, known.2, '') AS file) != ''
+		  AND JSONHas(body, 'partial') AND JSONHas(body, 'spec', 'replicas')
+		GROUP BY kind, namespace, name, file
+		ORDER BY its_kind, namespace, name, length(sizes) DESC, file
+		LIMIT 1 BY its_kind, namespace, name`
+	watches, err := Select[schema.Watch](ctx, r, query, window.Args(clickhouse.Named("kinds", kinds))...)
+	if err != nil {
+		return nil, fmt.Errorf("read the watches of workloads: %w", err)
+	}
+	return watches, nil
+}

@@ -76,3 +76,13 @@ type PodDeletion struct {
 	// the resource that a node was short of.
 	Detail string `ch:"detail"`
 }
+
+// Watch is the desired size of a workload, down the undated rows of one table.
+type Watch struct {
+	Kind      string `ch:"its_kind"`
+	Namespace string `ch:"namespace"`
+	Name      string `ch:"name"`
+	// Sizes has the first size and each change, and Origins their rows.
+	Sizes   []int32  `ch:"sizes"`
+	Origins []string `ch:"origins"`
+}

@@ -144,12 +144,16 @@ func (a *autoscaler) findWriter() []schema.Missing {
 	}}
 }
 
+func (a *autoscaler) findSpec() schema.Missing {
+	return schema.Missing{What: "The HPA's spec and status, to replay its steps.", Command: a.kubectl() + " get hpa -o json > hpa.json"}
+}
+
 const managerLogCommand = "kubectl -n kube-system logs -l component=kube-controller-manager --tail=-1 > kube-controller-manager.log"
 
 func (acc *account) missing() []schema.Missing {
 	var missing []schema.Missing
 	if _, ok := acc.latestRules(hasSpec); !ok {
-		missing = append(missing, schema.Missing{What: "The HPA's spec and status, to replay its steps.", Command: acc.kubectl() + " get hpa -o json > hpa.json"})
+		missing = append(missing, acc.findSpec())
 	}
 	unknownWish := func(s step) bool { return s.Recommended == nil && s.metric == nil && !s.forced() }
 	if slices.ContainsFunc(acc.steps, unknownWish) || acc.unlistedSteps() > 0 {

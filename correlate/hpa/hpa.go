@@ -55,6 +55,16 @@ func Correlate(in Input) correlate.Findings {
 		found.Checked = []string{fmt.Sprintf("%s with %s, for oscillation, other writers and shared targets.",
 			correlate.Count(len(found.Incidents), "HPA"), correlate.Count(steps, "step"))}
 	}
+	unsized := 0
+	for _, rescale := range in.Rescales {
+		if rescale.ByHPA() && rescale.ToSize == nil && !rescale.Time.Before(in.Since) {
+			unsized++
+		}
+	}
+	if unsized > 0 {
+		found.Checked = append(found.Checked, fmt.Sprintf("Left out: %s by an HPA whose size is not known, since the audit log has no bodies. `backwake sql` lists them in rescales.",
+			correlate.Count(unsized, "write")))
+	}
 	return found
 }
 

@@ -18,21 +18,36 @@ func hpaAnalyzer() analyzer {
 	return analyzer{
 		kind:    schema.HPAScaling,
 		facts:   []schema.FactKind{schema.FactHPARescale, schema.FactHPAFailure},
-		objects: []string{hpa.Kind},
-		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
-			var rescales []schema.Rescale
-			earlier := scope
-			earlier.Window = scope.Widen(hpa.Lookback, 0)
-			if err := addRescales(ctx, reader, earlier, &rescales); err != nil {
-				return correlate.Findings{}, err
-			}
-			in, err := loadHPAs(ctx, reader, scope.Window, nil, rescales)
-			if err != nil {
-				return correlate.Findings{}, err
-			}
-			return hpa.Correlate(in), nil
-		},
+		objects: append(hpa.WatchedKinds(), hpa.Kind),
+		run:     runHPAs,
 	}
+}
+
+func runHPAs(ctx context.Context, reader *queries.Reader, scope scope) (found correlate.Findings, err error) {
+	if scope.hasHPAs() {
+		var rescales []schema.Rescale
+		earlier := scope
+		earlier.Window = scope.Widen(hpa.Lookback, 0)
+		if err := addRescales(ctx, reader, earlier, &rescales); err != nil {
+			return found, err
+		}
+		in, err := loadHPAs(ctx, reader, scope.Window, nil, rescales)
+		if err != nil {
+			return found, err
+		}
+		found = hpa.Correlate(in)
+	}
+	// Only a window with an open start holds undated rows.
+	if scope.Since.IsZero() && scope.hasObjects(hpa.WatchedKinds()...) {
+		var watches []schema.Watch
+		watches, err = reader.Watches(ctx, scope.Window, hpa.WatchedKinds())
+		found.Incidents = append(found.Incidents, hpa.Watches(watches)...)
+	}
+	return found, err
+}
+
+func (s scope) hasHPAs() bool {
+	return s.hasFacts(schema.FactHPARescale, schema.FactHPAFailure) || s.hasObjects(hpa.Kind)
 }
 
 // loadHPAs reads the evidence on the HPAs of some namespaces, or of all.

@@ -196,6 +196,13 @@ func TestHPAFights(t *testing.T) {
 		"created/web info unknown unknown: ?>3[min]")
 }
 
+func TestAnHPAsWriteOfUnknownSizeIsCounted(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": func(s *script) { s.call(0, byHPA, "update deployments/web/scale", "", "") }})
+	if checked := storetest.Report(t, from).Checked; !strings.Contains(strings.Join(checked, " "), "1 write by an HPA whose size is not known") {
+		t.Errorf("got %q", checked)
+	}
+}
+
 func TestHPAConflicts(t *testing.T) {
 	from := play(t, map[string]func(*script){
 		"ambiguous": func(s *script) {
@@ -294,6 +301,7 @@ func TestHPAPublicReports(t *testing.T) {
 	check("operator-resets-replicas.txt", "1 is below minReplicas 2, so the HPA was not the writer", "jaeger-collector problem replica-fight suspected: held:on-target")
 	check("period-start-miscounted.yaml", "[[up 20 0s Percent 300 per 300s] [down 1 0s Pods 2 per 300s]]", "test/my-hpa info unknown unknown:")
 	check("select-min-never-scales-down.txt", "until its scale-down policy (Min of Percent 10 per 60s and Pods 4 per 60s) allows", "(unnamed) info metrics proven: held:policy")
+	check("statefulset-replica-fight.txt", "3 → 1 → 3 → 1 → 3 → 1 → 3.", "fluentd-es problem unknown unknown:")
 	check("two-hpas-one-target.yaml", "AmbiguousSelector",
 		"ns/app-scale-up problem conflicting-hpas ns/app-scale-down proven:", "ns/app-scale-down problem conflicting-hpas ns/app-scale-up proven:")
 	check("within-tolerance.txt", "81% against a target of 80%", "ping-adapter info metrics proven: held:tolerance")

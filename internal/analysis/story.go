@@ -150,8 +150,7 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 		replays, err = explainScaleDowns(ctx, reader, held.Window, told.ScaleDowns, in.Deletions)
 		return err
 	})
-	hasHPAs := held.hasFacts(schema.FactHPARescale, schema.FactHPAFailure) || held.hasObjects(hpa.Kind)
-	if hasHPAs && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode, story.KindService}, in.Subject.Kind)) {
+	if held.hasHPAs() && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode, story.KindService}, in.Subject.Kind)) {
 		group.Go(func() error {
 			var namespaces []string
 			if in.Subject.Namespace != "" && in.Subject.Kind != story.KindService {
