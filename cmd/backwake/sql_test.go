@@ -82,7 +82,7 @@ func TestSQLRefusesWritesAndExplainsMistakes(t *testing.T) {
 		"WITH 1 AS n INSERT INTO record_rows (line) SELECT n": "read-only",
 		"SELECT 1 SETTINGS readonly = 0":                      "read-only",
 		"SELECT 1; TRUNCATE TABLE record_rows":                "Multi-statements",
-		"SELECT * FROM record":                                "records, rejects",
+		"SELECT * FROM record":                                "records, incidents",
 		"SELECT mesage FROM records":                          "Maybe you meant: ['message']",
 		"SELECT sumState(1)":                                  "toString()",
 		"missing.sql":                                         "no such file",
