@@ -22,6 +22,8 @@ type Sink interface {
 	Commit(ctx context.Context, inputs []schema.Input) error
 	// Inputs lists what has been committed.
 	Inputs(ctx context.Context) ([]schema.Input, error)
+	// DateLandmarks finds those for which a committed record states a time.
+	DateLandmarks(ctx context.Context, marks []schema.Landmark) ([]schema.DatedLandmark, error)
 }
 
 // Options are the user's choices. The zero value leaves each to the input.
@@ -97,10 +99,30 @@ func (b *Begun) Finish(ctx context.Context, sink Sink) (Result, error) {
 	if b.err != nil {
 		return Result{}, b.err
 	}
-	readings := plan(b.found.sources, stored, b.options)
-	if b.options.CountOnly && len(stored) == 0 && len(readings) == 1 {
+	files := b.found.readable()
+	if b.options.CountOnly && len(stored) == 0 && len(files) == 1 {
 		sink = withoutRecords{sink}
 	}
+	if _, err := anchor(ctx, sink, files); err != nil {
+		return Result{}, err
+	}
+	result, err := b.store(ctx, sink, plan(files, files, stored, b.options))
+	if err != nil {
+		return Result{}, err
+	}
+	// What was just stored may show that a file's ages count from another time.
+	moved, err := anchor(ctx, sink, files)
+	if err != nil || len(moved) == 0 {
+		return result, err
+	}
+	if stored, err = sink.Inputs(ctx); err != nil {
+		return Result{}, err
+	}
+	return b.store(ctx, sink, plan(moved, files, stored, b.options))
+}
+
+// store loads the readings, and commits every file's.
+func (b *Begun) store(ctx context.Context, sink Sink, readings []*reading) (Result, error) {
 	if err := load(ctx, sink, b.found.sources, readings, b.options); err != nil {
 		return Result{}, err
 	}

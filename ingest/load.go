@@ -67,7 +67,7 @@ func load(ctx context.Context, sink Sink, sources []*source, readings []*reading
 
 // wanted reports whether this is the copy of a new content that gets read.
 func (f *file) wanted() bool {
-	return f.reading != nil && f.reading.file == f && f.reading.stored == nil
+	return f.reading != nil && f.reading.file == f && f.reading.stored == nil && !f.reading.framed
 }
 
 // source frames the wanted files of a source. What goes wrong in reading one was
@@ -92,7 +92,7 @@ func (l *loader) source(ctx context.Context, from *source) error {
 
 func (l *loader) file(ctx context.Context, r *reading, text io.Reader) {
 	l.hash.Reset()
-	l.framer.Kubectl = kubectl.Reader{CapturedAt: r.file.clues.CapturedAt, Guessed: !r.captureGiven}
+	l.framer.Kubectl = kubectl.Reader{CapturedAt: r.file.agesFrom(), Guessed: !r.captureGiven}
 	_ = l.framer.Read(io.TeeReader(text, &l.hash), func(next frame.Frame) error {
 		if l.filling.bytes+len(next.Text) > chunkBytes || len(l.filling.frames) == chunkFrames {
 			if err := l.handOver(ctx); err != nil {
@@ -105,6 +105,7 @@ func (l *loader) file(ctx context.Context, r *reading, text io.Reader) {
 		l.filling.add(r, next)
 		return nil
 	})
+	r.framed = true
 	r.intact, r.usedAges = l.hash.Sum64() == r.file.digest, l.framer.Kubectl.UsedCaptureTime
 }
 

@@ -13,19 +13,24 @@ import (
 	"backwake/schema"
 )
 
-// plan decides how each distinct content is read, and returns the readings that
-// the store does not have yet.
-func plan(sources []*source, stored []schema.Input, options Options) []*reading {
+// readable lists the files that hold text, the oldest first: of several copies,
+// that one has the time nearest to the capture.
+func (f *finder) readable() []*file {
 	var files []*file
-	for _, source := range sources {
+	for _, source := range f.sources {
 		for _, file := range source.files {
 			if file.skip == nil && file.size > 0 {
 				files = append(files, file)
 			}
 		}
 	}
-	// Of several copies the oldest has the time nearest to the capture.
 	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.path, b.path)) })
+	return files
+}
+
+// plan decides how each distinct content among files is read, beside all that were
+// given, and returns the readings that the store does not have yet.
+func plan(files, all []*file, stored []schema.Input, options Options) []*reading {
 	inStore := map[schema.InputID]*schema.Input{}
 	for i, input := range stored {
 		// Reading again repeats the refusals of one, and restores what was forgotten of another.
@@ -36,8 +41,8 @@ func plan(sources []*source, stored []schema.Input, options Options) []*reading 
 	var fresh []*reading
 	given := clock.Given{
 		Year: options.Year, Zone: options.Zone,
-		Others: mergedSpans(files, func(f *file) clock.Span { return f.clues.Known() }),
-		Listed: mergedSpans(files, func(f *file) clock.Span { return clock.Span{From: f.latestObject, To: f.latestObject} }),
+		Others: mergedSpans(all, func(f *file) clock.Span { return f.clues.Known() }),
+		Listed: mergedSpans(all, func(f *file) clock.Span { return clock.Span{From: f.latestObject, To: f.latestObject} }),
 	}
 	byDigest := map[uint64]*reading{}
 	for _, file := range files {
@@ -87,7 +92,7 @@ func newReading(of *file, given clock.Given, options Options) *reading {
 		key += fmt.Sprintln(r.choice.Until.Unix())
 	}
 	if of.usesAges {
-		key += fmt.Sprintln(of.clues.CapturedAt.UnixNano())
+		key += fmt.Sprintln(of.agesFrom().UnixNano())
 	}
 	r.id = schema.InputID(xxh3.HashString(key))
 	return r

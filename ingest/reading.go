@@ -27,9 +27,9 @@ type reading struct {
 	// stored is set if the store has this reading already.
 	stored *schema.Input
 
-	// intact is set once the content has been read and found unchanged.
-	intact   bool
-	usedAges bool
+	// framed is set once the content has been read, and intact if it was unchanged.
+	framed, intact bool
+	usedAges       bool
 
 	mutex    sync.Mutex
 	used     clock.Use
@@ -80,8 +80,12 @@ func (r *reading) input() schema.Input {
 	}
 	assumptions := r.choice.Assumptions(r.used)
 	if r.usedAges && !r.captureGiven {
+		from := r.captureName
+		if r.file.shift != 0 {
+			from = "the time at which they fit the dated records"
+		}
 		assumptions = append(assumptions, fmt.Sprintf("Ages such as 5m were counted back from %s, %s. Use --captured-at to change it.",
-			r.captureName, r.file.clues.CapturedAt.UTC().Format(time.RFC3339)))
+			from, r.file.agesFrom().UTC().Format(time.RFC3339)))
 	}
 	return schema.Input{
 		ID: r.id, Digest: r.file.digest, Bytes: uint64(r.file.size),

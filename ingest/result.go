@@ -56,7 +56,7 @@ func (r Result) Err() error {
 
 // summarize lists the files in an order that the order of the paths leaves alone.
 func summarize(found *finder, now time.Time) Result {
-	result := found.result
+	result := Result{Skipped: slices.Clone(found.result.Skipped), Refusals: slices.Clone(found.result.Refusals)}
 	for _, source := range found.sources {
 		for _, file := range source.files {
 			result.add(file, now)

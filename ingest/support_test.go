@@ -68,6 +68,10 @@ func (m *memory) Commit(_ context.Context, inputs []schema.Input) error {
 	return nil
 }
 
+func (*memory) DateLandmarks(context.Context, []schema.Landmark) ([]schema.DatedLandmark, error) {
+	return nil, nil
+}
+
 func (m *memory) Inputs(context.Context) ([]schema.Input, error) { return m.committed, nil }
 
 func comparePositions(a, b schema.Position) int {

@@ -40,6 +40,9 @@ type file struct {
 	latestObject time.Time
 	votes        votes
 	usesAges     bool
+	landmarks    landmarks
+	// shift moves the time that its ages count from; see anchor.
+	shift time.Duration
 
 	reading *reading
 }
@@ -147,6 +150,11 @@ func (s *surveyor) sample(of *file, text io.Reader) (known bool) {
 			known = known || record.Format != schema.FormatText
 			// Ages would only give back the file's own time.
 			of.note(record, !s.framer.Kubectl.UsedCaptureTime)
+		}
+		if s.framer.Kubectl.UsedCaptureTime && s.options.CapturedAt.IsZero() {
+			for i := range s.out.Batch.Facts {
+				of.landmarks.add(&s.out.Batch.Facts[i])
+			}
 		}
 		s.out.Batch.Reset()
 		if left -= len(next.Text); left < 0 {

@@ -3,6 +3,7 @@ package queries
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -57,4 +58,23 @@ func (r *Reader) LatestSpecs(ctx context.Context, window Window, kinds []string)
 		return nil, fmt.Errorf("read objects: %w", err)
 	}
 	return objects, nil
+}
+
+// DateLandmarks finds those of the landmarks for which a record states a time. It
+// may give others of the same names too.
+func (r *Reader) DateLandmarks(ctx context.Context, marks []schema.Landmark) ([]schema.DatedLandmark, error) {
+	var kinds, names []string
+	for _, mark := range marks {
+		kinds, names = append(kinds, string(mark.Kind)), append(names, mark.Name)
+	}
+	query := fmt.Sprintf(`SELECT kind, if(kind = '%s', node, name) AS subject, min(time) AS first
+		FROM facts_in(kinds = {kinds:Array(String)}, %s)
+		WHERE slack <= 1e9 AND time > toDateTime64(0, 9) AND subject IN {names:Array(String)}
+		GROUP BY kind, subject ORDER BY kind, subject`, schema.FactNodeRemoval, WindowCall)
+	slices.Sort(kinds)
+	dated, err := Select[schema.DatedLandmark](ctx, r, query, Everything.Args(clickhouse.Named("kinds", slices.Compact(kinds)), clickhouse.Named("names", names))...)
+	if err != nil {
+		return nil, fmt.Errorf("compare the inputs' times: %w", err)
+	}
+	return dated, nil
 }

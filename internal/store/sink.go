@@ -41,6 +41,11 @@ func (s *Store) Inputs(ctx context.Context) ([]schema.Input, error) {
 	return s.reader.Inputs(ctx)
 }
 
+// DateLandmarks finds those of the landmarks for which a committed record states a time.
+func (s *Store) DateLandmarks(ctx context.Context, marks []schema.Landmark) ([]schema.DatedLandmark, error) {
+	return s.reader.DateLandmarks(ctx, marks)
+}
+
 // Commit makes the inputs' rows show in the views, in place of earlier readings
 // of the same content.
 func (s *Store) Commit(ctx context.Context, inputs []schema.Input) error {

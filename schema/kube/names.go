@@ -28,10 +28,14 @@ const (
 
 var (
 	podSuffix      = regexp.MustCompile(`-` + randomChar + `{5}$|` + OrdinalSuffix)
+	generatedPod   = regexp.MustCompile(PodSuffix)
 	indexedJobPod  = regexp.MustCompile(strings.TrimSuffix(ScheduleSuffix, "$") + PodSuffix)
 	hashSuffix     = regexp.MustCompile(HashSuffix)
 	scheduleSuffix = regexp.MustCompile(ScheduleSuffix)
 )
+
+// IsGenerated reports whether a pod's name has a random part, and so is never used again.
+func IsGenerated(pod string) bool { return generatedPod.MatchString(pod) }
 
 // OwnerOfPod guesses a pod's owner from its generated name. The kind is given
 // only where the name shows it; a name that is not generated has no owner.
