@@ -35,6 +35,8 @@ type PartitionReader struct {
 	out      emit.Output
 	calendar clock.Calendar
 	votes    votes
+	// texts holds the latest frames, which the rows alias.
+	texts strings.Builder
 }
 
 // NewPartitionReader returns a reader that adds an input's rows to a batch; they
@@ -135,6 +137,17 @@ func (r *PartitionReader) parse(next frame.Frame, received time.Time) {
 		r.calendar.Until = received.Add(24 * time.Hour)
 	}
 	r.out.Next.Line, r.out.Next.Item, r.parser.Received = next.Line, next.Item, received
-	next.Text = strings.Clone(next.Text)
+	next.Text = r.keep(next.Text)
 	r.parser.Parse(next)
+}
+
+// keep copies a text, with one allocation for many.
+func (r *PartitionReader) keep(text string) string {
+	const textsBytes = 64 << 10
+	if r.texts.Cap()-r.texts.Len() < len(text) {
+		r.texts.Reset()
+		r.texts.Grow(max(textsBytes, len(text)))
+	}
+	r.texts.WriteString(text)
+	return r.texts.String()[r.texts.Len()-len(text):]
 }

@@ -58,8 +58,8 @@ func (p Partition) String() string { return fmt.Sprintf("%s/%d", p.Topic, p.Numb
 // Progress is what one write to the sink achieved.
 type Progress struct {
 	// Rows are on disk and visible. They are valid only during the call.
-	Rows            *schema.Batch
-	Messages, Bytes int
+	Rows                              []*schema.Batch
+	Messages, Bytes, Records, Rejects int
 	// Lost counts the messages that were deleted before they were read.
 	Lost int64
 	// Behind is set while any partition has messages piled up at the broker.
@@ -101,12 +101,13 @@ type consumer struct {
 	Options
 	sink   ingest.Sink
 	client *client
+	spare  spareRows
 }
 
 // Consume reads until the context ends, which is no error, or until it has
 // caught up if asked to. Once it has reached the brokers it outlasts any outage.
 func Consume(ctx context.Context, sink ingest.Sink, options Options) error {
-	c := &consumer{Options: options, sink: sink, client: newClient(options)}
+	c := &consumer{Options: options, sink: sink, client: newClient(options), spare: make(spareRows, maxSpareRows)}
 	defer c.client.close()
 	topics, err := c.client.describe(ctx, c.Topics)
 	if err != nil && !isMissing(err) {

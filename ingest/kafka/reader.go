@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,7 +40,28 @@ type piece struct {
 	behind          bool
 }
 
-var spareRows = sync.Pool{New: func() any { return &schema.Batch{} }}
+// spareRows keeps emptied batches. A sync.Pool would lose them to the collections
+// that pass while a write is under way.
+type spareRows chan *schema.Batch
+
+const maxSpareRows = 32
+
+func (s spareRows) get() *schema.Batch {
+	select {
+	case rows := <-s:
+		return rows
+	default:
+		return &schema.Batch{}
+	}
+}
+
+func (s spareRows) put(rows *schema.Batch) {
+	rows.Reset()
+	select {
+	case s <- rows:
+	default:
+	}
+}
 
 // reader fetches and parses one partition.
 type reader struct {
@@ -212,7 +232,7 @@ func (r *reader) handOver() {
 	}
 	next.from, next.assumptions, next.behind = r, r.parser.Assumptions(), r.next < r.seenEnd
 	r.parser.Attribute()
-	next.rows = spareRows.Get().(*schema.Batch)
+	next.rows = r.spare.get()
 	*next.rows, r.rows = r.rows, *next.rows
 	r.filling, r.handed = piece{}, next.resume
 	r.pieces <- &next

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"backwake/ingest"
 	"backwake/schema"
 )
 
@@ -30,18 +30,29 @@ type write struct {
 	done chan struct{}
 }
 
-var spareBatches = sync.Pool{New: func() any { return &schema.Batch{} }}
-
 func (w *write) add(next *piece) {
-	w.Rows.Records = append(w.Rows.Records, next.rows.Records...)
-	w.Rows.Facts = append(w.Rows.Facts, next.rows.Facts...)
-	w.Rows.Objects = append(w.Rows.Objects, next.rows.Objects...)
-	w.Rows.Rejects = append(w.Rows.Rejects, next.rows.Rejects...)
+	w.Rows = append(w.Rows, next.rows)
 	w.Messages, w.Bytes, w.Lost = w.Messages+next.messages, w.Bytes+next.bytes, w.Lost+next.lost
+	w.Records, w.Rejects = w.Records+len(next.rows.Records), w.Rejects+len(next.rows.Rejects)
 	next.tallies.Add(next.rows.Records)
-	next.rows.Reset()
-	spareRows.Put(next.rows)
-	next.rows, w.pieces = nil, append(w.pieces, next)
+	w.pieces = append(w.pieces, next)
+}
+
+// to writes the records where they lie, and the few other rows as one batch.
+func (w *write) to(ctx context.Context, sink ingest.Sink) error {
+	var records [][]schema.Record
+	var rest schema.Batch
+	for _, rows := range w.Rows {
+		records = append(records, rows.Records)
+		rest.Facts, rest.Objects = append(rest.Facts, rows.Facts...), append(rest.Objects, rows.Objects...)
+		rest.Rejects = append(rest.Rejects, rows.Rejects...)
+	}
+	if w.Records > 0 {
+		if err := sink.WriteRecords(ctx, slices.Values(records)); err != nil {
+			return err
+		}
+	}
+	return sink.Write(ctx, &rest)
 }
 
 // write stores the pieces until there are no more. Two writes may be under way
@@ -85,14 +96,14 @@ func (s *session) write(ctx context.Context, partitions []Partition, pieces <-ch
 func gather(ctx context.Context, pieces <-chan *piece) *write {
 	var next *write
 	var lingered <-chan time.Time
-	for next == nil || next.Bytes < batchBytes && len(next.Rows.Records) < batchRecords {
+	for next == nil || next.Bytes < batchBytes && next.Records < batchRecords {
 		select {
 		case more, open := <-pieces:
 			if !open {
 				return next
 			}
 			if next == nil {
-				next = &write{Progress: Progress{Rows: spareBatches.Get().(*schema.Batch)}, done: make(chan struct{})}
+				next = &write{done: make(chan struct{})}
 				lingered = time.After(linger)
 			}
 			next.add(more)
@@ -107,7 +118,7 @@ func gather(ctx context.Context, pieces <-chan *piece) *write {
 
 // store leaves failures to the sink, which knows those that may pass.
 func (s *session) store(ctx context.Context, next *write) error {
-	err := s.untilAnswered(ctx, func(ctx context.Context) error { return s.sink.Write(ctx, next.Rows) })
+	err := s.untilAnswered(ctx, func(ctx context.Context) error { return next.to(ctx, s.sink) })
 	if err == nil {
 		close(next.done)
 	}
@@ -143,11 +154,10 @@ func (s *session) finish(ctx context.Context, next *write, inputs *inputs) error
 		return err
 	}
 	s.Observer.Stored(next.Progress)
-	next.Rows.Reset()
-	spareBatches.Put(next.Rows)
 
 	offsets := map[Partition]int64{}
 	for _, piece := range next.pieces {
+		s.spare.put(piece.rows)
 		offsets[piece.from.partition] = piece.resume
 		piece.from.stored.Store(piece.resume)
 		piece.from.reportLag()

@@ -86,17 +86,13 @@ func (w *Watcher) correlate(ctx context.Context, window queries.Window, kinds []
 	return nil
 }
 
-// kindsFor gives the kinds that the changes can bring about, and those of the
-// area's incidents, for which any fact may be evidence.
+// kindsFor gives the wanted kinds that the changes can bring about, or all of them.
 func (w *Watcher) kindsFor(changed area, all bool) []schema.IncidentKind {
 	touched := map[schema.IncidentKind]bool{}
 	for kind := range changed.kinds {
 		for _, woken := range analysis.Woken(kind) {
 			touched[woken] = true
 		}
-	}
-	for _, known := range w.recent {
-		touched[known.Kind] = touched[known.Kind] || ofCluster(changed.Window, known.Cluster)
 	}
 	return slices.DeleteFunc(analysis.Kinds(), func(kind schema.IncidentKind) bool {
 		return !all && !touched[kind] || len(w.Analysis.Kinds) > 0 && !slices.Contains(w.Analysis.Kinds, kind)

@@ -106,7 +106,7 @@ func (c *courier) drain(ctx context.Context) error {
 		if err != nil || left == 0 {
 			return err
 		}
-		if !sleep(ctx, tick) {
+		if !sleep(ctx, failurePause) {
 			return ctx.Err()
 		}
 	}

@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	tick = 250 * time.Millisecond
+	tick = 100 * time.Millisecond
 	// While a backlog is read, one topic may be hours ahead of another, and a cause
 	// missing only for that reason. So correlation waits, but no longer than this.
 	backlogWait = 30 * time.Second
 	// backlogMemory is how long after a write the backlog is taken to go on.
 	backlogMemory = 2 * time.Second
 	failurePause  = 2 * time.Second
-	// reviewInterval is how often the changes are shown to every kind of incident.
-	// Any fact may be the evidence that one lacked, even one that another consumer found.
-	reviewInterval = 30 * time.Second
+	// A review shows the changes to every kind of incident, since any fact may be
+	// the evidence that one lacked. The next waits this many times as long as it took.
+	reviewRest = 5
 	// resumeSpan is how much that was stored before a crash may not have been told.
 	resumeSpan = 15 * time.Minute
 )
@@ -56,9 +56,9 @@ type Watcher struct {
 	couriers []*courier
 	// recent is what the last passes found, by id.
 	recent map[string]finding
-	// unreviewed is what only the kinds that it concerns most have seen.
+	// unreviewed has been shown only to the kinds of incident that it can bring about.
 	unreviewed changes
-	reviewedAt time.Time
+	nextReview time.Time
 
 	mutex    sync.Mutex
 	changes  changes
@@ -80,10 +80,12 @@ func New(ctx context.Context, opened *store.Store, options Options) (*Watcher, e
 }
 
 // Note takes in rows that have been stored, and whether more are waiting.
-func (w *Watcher) Note(rows *schema.Batch, behind bool) {
+func (w *Watcher) Note(stored []*schema.Batch, behind bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.changes.addRows(rows)
+	for _, rows := range stored {
+		w.changes.addRows(rows)
+	}
 	if w.behindAt = (time.Time{}); behind {
 		w.behindAt = time.Now()
 	}
@@ -102,12 +104,12 @@ func (w *Watcher) Run(ctx context.Context) {
 			continue
 		}
 		began := time.Now()
-		if err := w.pass(ctx, time.Since(w.reviewedAt) > reviewInterval); err != nil && ctx.Err() == nil {
+		if err := w.pass(ctx, time.Now().After(w.nextReview)); err != nil && ctx.Err() == nil {
 			w.Observer.Notice(fmt.Sprintf("Correlation failed; trying again: %v", err))
 			pause = failurePause
 		}
-		// Resting in step with the work leaves a third of the time to reading alone.
-		lastPass, pause = time.Now(), max(pause, time.Since(began)/2)
+		// Resting in step with the work leaves some time to other queries.
+		lastPass, pause = time.Now(), max(pause, time.Since(began)/4)
 	}
 }
 
@@ -151,7 +153,7 @@ func (w *Watcher) pass(ctx context.Context, review bool) error {
 		}
 	}
 	if review {
-		w.unreviewed, w.reviewedAt = changes{}, time.Now()
+		w.unreviewed, w.nextReview = changes{}, time.Now().Add(reviewRest*time.Since(began))
 	}
 	w.Observer.Correlated(w.prune(), time.Since(began))
 	return nil

@@ -117,7 +117,7 @@ func (m *Monitor) Lag(of kafka.Partition, offsets int64) {
 
 // Stored implements kafka.Observer.
 func (m *Monitor) Stored(progress kafka.Progress) {
-	records, rejects := len(progress.Rows.Records), len(progress.Rows.Rejects)
+	records, rejects := progress.Records, progress.Rejects
 	m.messages.Add(float64(progress.Messages))
 	m.bytes.Add(float64(progress.Bytes))
 	m.records.Add(float64(records))

@@ -17,7 +17,6 @@ import (
 	"backwake/internal/live"
 	"backwake/internal/monitor"
 	"backwake/internal/store"
-	"backwake/schema"
 )
 
 const (
@@ -101,7 +100,7 @@ func (o observer) Stored(progress kafka.Progress) {
 func (o observer) Assigned(partitions []kafka.Partition) {
 	o.Monitor.Assigned(partitions)
 	if len(partitions) > 0 {
-		o.watcher.Note(&schema.Batch{}, true)
+		o.watcher.Note(nil, true)
 		o.Notice("Reading " + strings.Trim(fmt.Sprint(partitions), "[]") + ".")
 	}
 }
