@@ -2,6 +2,8 @@ package store_test
 
 import (
 	"encoding/json"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -154,6 +156,23 @@ func TestPublicViewsAreMadeWhenFirstRead(t *testing.T) {
 	var scaleUps uint64
 	if err := conn.QueryRow(t.Context(), "SELECT count() FROM scale_ups").Scan(&scaleUps); err != nil || before == nil {
 		t.Errorf("reading the view gave %v before, and %v after", before, err)
+	}
+}
+
+func TestHTTPSTakesAWriteOfManyBlocks(t *testing.T) {
+	dsn, err := url.Parse(storetest.Cluster(t, 1, 1, "")[0].HTTP)
+	must(t, err)
+	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dsn.Host}))
+	defer proxy.Close()
+	dsn.Scheme, dsn.Host, dsn.RawQuery = "https", proxy.Listener.Addr().String(), "skip_verify=true"
+	opened := openStore(t, store.Options{DSN: dsn.String(), Private: true})
+	const lines = 10_000
+	storetest.Import(t, opened, ingest.Options{}, storetest.File(t, "app.log", strings.Repeat("I0505 23:00:18.881836 1 main.go:10] hello\n", lines)))
+	stored, err := queries.Select[struct {
+		Count int `ch:"n"`
+	}](t.Context(), opened.Reader(), "SELECT count() AS n FROM record_rows WHERE caller = 'main.go:10'")
+	if err != nil || stored[0].Count != lines {
+		t.Errorf("stored %v, %v", stored, err)
 	}
 }
 

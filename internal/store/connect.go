@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"strings"
 	"time"
 
@@ -101,6 +102,11 @@ func (s *Store) startEngine(ctx context.Context) (_ *clickhouse.Options, err err
 }
 
 func serverLogin(dsn string) (*clickhouse.Options, error) {
+	// The driver wants to be told twice.
+	if address, err := url.Parse(dsn); err == nil && address.Scheme == "https" && !address.Query().Has("secure") {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&secure=true", "&")
+		dsn = address.String()
+	}
 	login, err := clickhouse.ParseDSN(dsn)
 	if err != nil {
 		// The parser's error quotes the DSN, password and all.
