@@ -73,7 +73,7 @@ func (o *statusOptions) run(c *cli.Context) error {
 }
 
 func (o *statusOptions) printInputs(c *cli.Context, opened *store.Store) error {
-	inputs, err := opened.Inputs(c.Context)
+	inputs, err := opened.CountedInputs(c.Context)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func TestEachStateOfAProblemIsToldOnce(t *testing.T) {
 	var body struct{ Text, ID string }
 	must(t, json.Unmarshal([]byte(webhook.bodies.String()), &body))
 	contains(t, body.Text, "Nodes flap in &lt;!here&gt;")
-	contains(t, run(t, "report", body.ID, into.flag).stdout.String(), "2 times")
+	contains(t, run(t, "report", body.ID, into.flag).stdout.String(), "Nodes flap in <!here>")
 	contains(t, run(t, "sql", "SELECT id FROM incidents", into.flag).stdout.String(), body.ID)
 
 	// The copies are no news, and the earlier cycle is.

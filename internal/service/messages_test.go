@@ -137,6 +137,9 @@ func TestABadMessageIsRejectedAndTheStreamGoesOn(t *testing.T) {
 	equal(t, "rejected", into.rows("SELECT origin FROM rejects WHERE reason NOT LIKE '%hunter2%' ORDER BY origin"),
 		[]string{at.name + "/0:0", at.name + "/0:1", at.name + "/0:2"})
 	equal(t, "committed", at.committed(), 7)
+	var listed []struct{ Records, Unrecognized, Rejected int }
+	must(t, json.Unmarshal([]byte(run(t, "status", "--inputs", "--format=json", into.flag).stdout.String()), &listed))
+	equal(t, "status's records and rejects", []int{listed[0].Records + listed[0].Unrecognized, listed[0].Rejected}, []int{4, 3})
 }
 
 func TestOnlyCommittedTransactionsAreStored(t *testing.T) {

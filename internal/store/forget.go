@@ -107,18 +107,9 @@ func (s *Store) forgetRows(ctx context.Context, selection Selection) error {
 
 // recount brings the inputs' tallies into line with the records that are left.
 func (s *Store) recount(ctx context.Context) error {
-	type row struct {
-		Input schema.InputID `ch:"input"`
-		schema.Tally
-	}
-	rows, err := queries.Select[row](ctx, s.reader,
-		"SELECT input, cluster, source, "+queries.TallyColumns+" FROM record_rows FINAL GROUP BY ALL ORDER BY ALL")
+	left, err := s.tallies(ctx, "1")
 	if err != nil {
 		return err
-	}
-	left := map[schema.InputID][]schema.Tally{}
-	for _, row := range rows {
-		left[row.Input] = append(left[row.Input], row.Tally)
 	}
 	inputs, err := s.Inputs(ctx)
 	if err != nil {
