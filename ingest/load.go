@@ -37,7 +37,7 @@ type loader struct {
 
 // load stores the rows of the readings.
 func load(ctx context.Context, sink Sink, sources []*source, readings []*reading, options Options) error {
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	workers := min(runtime.GOMAXPROCS(0)+1, maxWorkers)
 	l := &loader{full: make(chan *chunk), free: make(chan *chunk, workers+1), filling: &chunk{}}
 	l.progress.report = options.Progress
 	for _, r := range readings {

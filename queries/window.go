@@ -40,6 +40,9 @@ func (w Window) Widen(before, after time.Duration) Window {
 	return w
 }
 
+// IsOpen reports whether the window holds every time.
+func (w Window) IsOpen() bool { return w.Since.IsZero() && w.Until.IsZero() }
+
 // Holds reports whether a time is in the window.
 func (w Window) Holds(t time.Time) bool {
 	return !t.Before(w.Since) && (w.Until.IsZero() || !t.After(w.Until))

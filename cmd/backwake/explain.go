@@ -45,7 +45,7 @@ func (o *explainOptions) run(c *cli.Context) error {
 		return err
 	}
 	// A window is counted by the records' times.
-	o.reading.opts.CountOnly = window.Since.IsZero() && window.Until.IsZero()
+	o.reading.opts.CountOnly = window.IsOpen()
 	return withInputs(c, &o.reading, func(scratch *store.Store) error {
 		found, err := analysis.Run(c.Context, scratch.Reader(), opts)
 		if err != nil {

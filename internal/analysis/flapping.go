@@ -47,7 +47,7 @@ type flappingLoader struct {
 
 // mayHold reports whether a read can find anything. Only the scope's own window has been looked at.
 func (l flappingLoader) mayHold(kinds ...schema.FactKind) bool {
-	return l.window != l.scope.Window || l.scope.hasFacts(kinds...)
+	return !l.scope.IsOpen() || l.scope.hasFacts(kinds...)
 }
 
 // readFacts starts a read, unless it is known to find nothing.
@@ -124,7 +124,7 @@ func (l flappingLoader) readSettings(ctx context.Context, group *errgroup.Group,
 	if kinds := []schema.FactKind{schema.FactFlag, schema.FactHPATarget}; l.mayHold(kinds...) {
 		group.Go(func() (err error) { *facts, err = l.reader.LatestSettings(ctx, ever, kinds); return err })
 	}
-	if l.window != l.scope.Window || l.scope.hasObjects(flapping.ObjectKinds()...) {
+	if !l.scope.IsOpen() || l.scope.hasObjects(flapping.ObjectKinds()...) {
 		group.Go(func() (err error) {
 			*objects, err = l.reader.LatestSpecs(ctx, ever, flapping.ObjectKinds())
 			return err
