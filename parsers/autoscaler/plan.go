@@ -37,6 +37,9 @@ var stepParser = sync.OnceValue(func() *participle.Parser[step] {
 func parsePlan(text string) []step {
 	var steps []step
 	for item := range strings.SplitAfterSeq(text, ")}") {
+		if !strings.HasSuffix(item, ")}") {
+			break
+		}
 		if parsed, err := stepParser().ParseString("", strings.TrimLeft(item, `[ ",`)); err == nil {
 			steps = append(steps, *parsed)
 		}
