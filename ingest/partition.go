@@ -35,6 +35,8 @@ type PartitionReader struct {
 	out      emit.Output
 	calendar clock.Calendar
 	votes    votes
+	// lastBare is the time of the last log line that named no emitter.
+	lastBare time.Time
 	// texts holds the latest frames, which the rows alias.
 	texts strings.Builder
 }
@@ -104,18 +106,36 @@ func startsAsText(text []byte) bool {
 // their emitter's lines have shown so far, as in a file. Call it once for each
 // filling. No key holds a source, so a row that comes again may differ in it.
 func (r *PartitionReader) Attribute() {
-	rows := r.out.Batch
+	rows, start := r.out.Batch, 0
 	for i := range rows.Records {
-		r.votes.add(&rows.Records[i])
+		record := &rows.Records[i]
+		if record.Format == schema.FormatLog && record.Emitter == "" {
+			// Bare lines that go back in time begin another file.
+			if r.lastBare.Sub(record.Time) > time.Second {
+				r.attribute(rows.Records[start:i])
+				r.votes, start = votes{}, i
+			}
+			r.lastBare = record.Time
+		}
+		r.votes.add(record)
 	}
+	r.attribute(rows.Records[start:])
+
+	// Facts are in the order of their records.
+	facts := rows.Facts
 	for i := range rows.Records {
-		if record := &rows.Records[i]; record.Source == schema.SourceLog && record.Format == schema.FormatLog {
-			record.Source = cmp.Or(r.votes.leaders[record.Emitter], record.Source)
+		for ; len(facts) > 0 && facts[0].Position == rows.Records[i].Position; facts = facts[1:] {
+			if facts[0].Source == schema.SourceLog {
+				facts[0].Source = rows.Records[i].Source
+			}
 		}
 	}
-	for i := range rows.Facts {
-		if fact := &rows.Facts[i]; fact.Source == schema.SourceLog {
-			fact.Source = cmp.Or(r.votes.leaders[fact.Emitter], fact.Source)
+}
+
+func (r *PartitionReader) attribute(records []schema.Record) {
+	for i := range records {
+		if record := &records[i]; record.Source == schema.SourceLog && record.Format == schema.FormatLog {
+			record.Source = cmp.Or(r.votes.leaders[record.Emitter], record.Source)
 		}
 	}
 }

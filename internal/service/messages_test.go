@@ -125,6 +125,17 @@ func TestAMessageHoldsWhateverAFileMay(t *testing.T) {
 		[]string{"gzip", "gzip file", "lz4", "many 1", "many 2", "none", "otlp", "shipped", "snappy", "twin", "twin", "two halves", "zstd"})
 }
 
+func TestFilesInOnePartitionKeepTheirSources(t *testing.T) {
+	t.Parallel()
+	at, into := sharedBroker(t).topic(t, 1, nil), embedded(t)
+	unmarked := func(minute int) string { return "I" + klogTime(minute) + ".000000 1 main.go:10] hello" }
+	at.send(unmarked(1), scaleUp(2, "workers"), unmarked(3))
+	at.send(unmarked(1), unmarked(2))
+	at.drain(into)
+	equal(t, "sources", into.column("SELECT toString(source) AS value FROM record_rows ORDER BY line"),
+		[]string{"cluster-autoscaler", "cluster-autoscaler", "cluster-autoscaler", "log", "log"})
+}
+
 func TestABadMessageIsRejectedAndTheStreamGoesOn(t *testing.T) {
 	t.Parallel()
 	at, into := sharedBroker(t).topic(t, 1, nil), embedded(t)
