@@ -4,6 +4,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"backwake/internal/storetest"
 )
 
 func TestAMissingTopicIsAnErrorAndIsNotCreated(t *testing.T) {
@@ -103,4 +108,29 @@ func TestWhatIsNotAcknowledgedComesAgainAndCountsOnce(t *testing.T) {
 	at.drain(into.clickHouse)
 	equal(t, "repeats, by Kafka and by the retry", into.repeats(), 2)
 	equal(t, "what users see", into.rows("SELECT (SELECT count() FROM records), (SELECT count() FROM scale_ups)"), []string{"1\t1"})
+}
+
+// These are kfake's in either suite, since the real broker is one node of one version.
+func TestLeadersMoveAmongBrokers(t *testing.T) {
+	t.Parallel()
+	for name, versions := range map[string]*kversion.Versions{"today's": kversion.Stable(), "without topic ids": kversion.V2_7_0()} {
+		t.Run(name, func(t *testing.T) {
+			const partitions, moves = 6, 3
+			three := &broker{port: storetest.FreePort()}
+			cluster, err := kfake.NewCluster(kfake.Ports(three.port, storetest.FreePort(), storetest.FreePort()), kfake.MaxVersions(versions))
+			must(t, err)
+			t.Cleanup(cluster.Close)
+			at, into := three.topic(t, partitions, nil), embedded(t)
+			consumer := start(t, at.stream(into)...)
+			for move := range int64(moves) {
+				for partition := range int32(partitions) {
+					at.produce(at.client, records(partition, logLines("line")...)...)
+				}
+				consumer.await("the lines are committed", func() bool { return at.committed() == (move+1)*partitions })
+				cluster.ShufflePartitionLeaders()
+				cluster.RehashCoordinators()
+			}
+			equal(t, "records", len(into.messages()), moves*partitions)
+		})
+	}
 }
