@@ -26,7 +26,7 @@ func (r *Reader) SourceCounts(ctx context.Context, window Window) ([]schema.Tall
 	var tallies []schema.Tally
 	var unread []uint64
 	for _, input := range r.snapshot.inputs {
-		if input.Stream || input.Overlaps || slices.ContainsFunc(input.Tallies, window.cuts) {
+		if input.Stream || input.Partial || input.Overlaps || slices.ContainsFunc(input.Tallies, window.cuts) {
 			unread = append(unread, input.ID)
 			continue
 		}

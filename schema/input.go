@@ -14,7 +14,8 @@ type Input struct {
 	Path string `ch:"path"`
 	// Stream marks a Kafka partition, which grows after it is committed.
 	Stream bool `ch:"stream"`
-	// Partial marks a file of which some records have been forgotten.
+	// Partial marks a file of which some records have been forgotten. Its
+	// tallies may be out of date.
 	Partial    bool      `ch:"partial"`
 	Bytes      uint64    `ch:"bytes"`
 	ImportedAt time.Time `ch:"imported_at"`
@@ -46,4 +47,12 @@ func (t Tally) Plus(other Tally) Tally {
 		t.To = other.To
 	}
 	return t
+}
+
+// CountRecords adds up the records of the tallies.
+func CountRecords(tallies []Tally) (count uint64) {
+	for _, tally := range tallies {
+		count += tally.Records
+	}
+	return count
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -58,15 +57,19 @@ func (o *forgetOptions) run(c *cli.Context) error {
 	}
 	return o.store.withExisting(c, func(opened *store.Store) error {
 		selection := store.Selection{Cluster: o.cluster, Before: before}
-		if selection.Inputs, err = importedFrom(c.Context, opened, paths); err != nil {
+		inputs, err := opened.Inputs(c.Context)
+		if err != nil {
 			return err
+		}
+		if selection.Inputs, err = importedFrom(inputs, paths); err != nil {
+			return err
+		}
+		if o.cluster != "" && !slices.ContainsFunc(inputs, o.hasCluster) {
+			return fmt.Errorf("the store has no cluster %q; `backwake status` lists them", o.cluster)
 		}
 		held, err := opened.Reader().SourceCounts(c.Context, queries.Everything)
 		if err != nil {
 			return err
-		}
-		if o.cluster != "" && !slices.ContainsFunc(held, func(count schema.Tally) bool { return count.Cluster == o.cluster }) {
-			return fmt.Errorf("the store has no cluster %q; `backwake status` lists them", o.cluster)
 		}
 		if err := opened.Forget(c.Context, selection); err != nil {
 			return err
@@ -75,19 +78,20 @@ func (o *forgetOptions) run(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		remaining := int64(countRecords(left))
-		_, err = fmt.Fprintf(c.App.Writer, "Records forgotten: %s. Left: %s.\n", humanize.Comma(max(0, int64(countRecords(held))-remaining)), humanize.Comma(remaining))
+		remaining := int64(schema.CountRecords(left))
+		_, err = fmt.Fprintf(c.App.Writer, "Records forgotten: %s. Left: %s.\n", humanize.Comma(max(0, int64(schema.CountRecords(held))-remaining)), humanize.Comma(remaining))
 		return err
 	})
 }
 
+// hasCluster goes by the tallies, which name a cluster until a forget has finished with it.
+func (o *forgetOptions) hasCluster(input schema.Input) bool {
+	return slices.ContainsFunc(input.Tallies, func(tally schema.Tally) bool { return tally.Cluster == o.cluster })
+}
+
 // importedFrom finds the inputs at or under each path, or else the one file whose
 // path ends with it.
-func importedFrom(ctx context.Context, opened *store.Store, paths []string) ([]schema.InputID, error) {
-	inputs, err := opened.Inputs(ctx)
-	if err != nil {
-		return nil, err
-	}
+func importedFrom(inputs []schema.Input, paths []string) ([]schema.InputID, error) {
 	var ids []schema.InputID
 	for _, path := range paths {
 		found, err := matchInputs(inputs, path)

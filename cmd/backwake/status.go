@@ -128,7 +128,7 @@ func (s storeStatus) printSources(out io.Writer, format rows.Format) error {
 	if rejected.Records > 0 {
 		counts = append(counts, rejected)
 	}
-	total, gaps := countRecords(counts), map[queries.Gap]int{}
+	total, gaps := schema.CountRecords(counts), map[queries.Gap]int{}
 	for _, gap := range s.gaps {
 		gaps[queries.Gap{Cluster: gap.Cluster, Source: gap.Source}]++
 	}
@@ -161,11 +161,4 @@ func (s storeStatus) printGaps(out io.Writer, format rows.Format) error {
 		}
 	}
 	return table.Close()
-}
-
-func countRecords(counts []schema.Tally) (total uint64) {
-	for _, count := range counts {
-		total += count.Records
-	}
-	return total
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -14,8 +14,12 @@ import (
 	"backwake/schema"
 )
 
-// timedTables hold rows with a cluster and a time.
-var timedTables = []string{recordTable.name, factTable.name, objectTable.name}
+// Rows are deleted in this order, so that nothing outlasts the record it came from.
+var (
+	// timedTables hold rows with a cluster and a time.
+	timedTables = []string{factTable.name, objectTable.name, recordTable.name}
+	rowTables   = append([]string{rejectTable.name}, timedTables...)
+)
 
 // Selection says what to forget: the rows that meet every condition given.
 type Selection struct {
@@ -27,59 +31,59 @@ type Selection struct {
 }
 
 // Forget deletes the selected rows from disk. An input that loses only some of
-// its rows is marked, so that importing it again brings them back.
+// its rows is marked, so that importing it again brings them back. If it is cut
+// short, running it again finishes the work.
 func (s *Store) Forget(ctx context.Context, selection Selection) error {
-	var err error
+	var forget func(context.Context, Selection) error
 	switch {
 	case selection.Cluster != "" || !selection.Before.IsZero():
-		err = s.forgetRows(ctx, selection)
+		forget = s.forgetRows
 	case len(selection.Inputs) > 0:
-		err = s.forgetInputs(ctx, selection.Inputs)
+		forget = s.forgetInputs
 	default:
 		return errors.New("nothing was selected to forget")
+	}
+	// Incidents quote the records, so the cache goes too.
+	err := s.deleteWhere(ctx, incidentTable.name, "1")
+	if err == nil {
+		err = forget(ctx, selection)
 	}
 	if err != nil {
 		return fmt.Errorf("forget: %w", err)
 	}
-	// Incidents quote the records, so the cache goes too.
-	return errors.Join(s.deleteWhere(ctx, incidentTable.name, "1"), s.sweep(ctx))
+	return errors.Join(s.dropAbandoned(ctx), s.sweep(ctx))
 }
 
 // Expire deletes the rows that were stored before a time, whenever their records
 // were written.
 func (s *Store) Expire(ctx context.Context, storedBefore time.Time) error {
-	before := clickhouse.Named("before", storedBefore.Unix())
 	const old = "ingested_at < toDateTime({before:Int64})"
-	var found uint8
-	err := s.conn.QueryRow(ctx, "SELECT count() > 0 FROM (SELECT 1 FROM record_rows WHERE "+old+" LIMIT 1 UNION ALL SELECT 1 FROM reject_rows WHERE "+old+" LIMIT 1)", before).Scan(&found)
-	if err != nil || found == 0 {
+	before := clickhouse.Named("before", storedBefore.Unix())
+	touched, err := s.inputsWith(ctx, rowTables, old, before)
+	if err != nil {
 		return err
 	}
-	// The records go last, so that a run which is cut short is repeated.
-	for _, table := range []string{alertTable.name, incidentTable.name, factTable.name, objectTable.name, rejectTable.name, recordTable.name} {
-		condition := old
-		if table == alertTable.name || table == incidentTable.name {
-			condition = "saved_at < toDateTime({before:Int64})"
-		}
-		if err := s.deleteWhere(ctx, table, condition, before); err != nil {
+	if len(touched) == 0 {
+		return s.resumeRecount(ctx)
+	}
+	for _, table := range []string{alertTable.name, incidentTable.name} {
+		if err := s.deleteWhere(ctx, table, "saved_at < toDateTime({before:Int64})", before); err != nil {
 			return err
 		}
+	}
+	if err := s.deleteRows(ctx, touched, rowTables, old, before); err != nil {
+		return err
 	}
 	return errors.Join(s.recount(ctx), s.sweep(ctx))
 }
 
-func (s *Store) forgetInputs(ctx context.Context, inputs []schema.InputID) error {
-	ids := idsParameter(inputs)
-	// The input goes first, which hides its rows at once.
-	if err := s.deleteWhere(ctx, inputTable.name, "id IN {ids:Array(UInt64)}", ids); err != nil {
+// forgetInputs removes the inputs after their rows, which nothing else could name.
+func (s *Store) forgetInputs(ctx context.Context, selection Selection) error {
+	ids := idsParameter(selection.Inputs)
+	if err := s.deleteRows(ctx, selection.Inputs, rowTables, "input IN {ids:Array(UInt64)}", ids); err != nil {
 		return err
 	}
-	for _, table := range append(slices.Clone(timedTables), rejectTable.name) {
-		if err := s.deleteWhere(ctx, table, "input IN {ids:Array(UInt64)}", ids); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.deleteWhere(ctx, inputTable.name, "id IN {ids:Array(UInt64)}", ids)
 }
 
 func (s *Store) forgetRows(ctx context.Context, selection Selection) error {
@@ -97,52 +101,61 @@ func (s *Store) forgetRows(ctx context.Context, selection Selection) error {
 		idsParameter(selection.Inputs), clickhouse.Named("cluster", selection.Cluster), clickhouse.Named("sole", index[0].Sole),
 		clickhouse.Named("before", queries.Storable(selection.Before).UnixNano()),
 	}
-	for _, table := range timedTables {
-		if err := s.deleteWhere(ctx, table, selected, args...); err != nil {
-			return err
-		}
+	touched, err := s.inputsWith(ctx, timedTables, selected, args...)
+	if err != nil {
+		return err
+	}
+	if err := s.deleteRows(ctx, touched, timedTables, selected, args...); err != nil {
+		return err
 	}
 	return s.recount(ctx)
 }
 
-// recount brings the inputs' tallies into line with the records that are left.
-func (s *Store) recount(ctx context.Context) error {
-	left, err := s.tallies(ctx, "1")
-	if err != nil {
+// dropAbandoned deletes the rows of imports that never finished. One that has
+// written in the last day may yet.
+func (s *Store) dropAbandoned(ctx context.Context) error {
+	ids, err := s.selectIDs(ctx, `SELECT input AS id FROM record_rows WHERE input GLOBAL NOT IN (SELECT id FROM input_rows)
+		GROUP BY input HAVING max(ingested_at) < now() - INTERVAL 1 DAY`)
+	if err != nil || len(ids) == 0 {
 		return err
 	}
-	inputs, err := s.Inputs(ctx)
-	if err != nil {
-		return err
-	}
-	var emptied []schema.InputID
-	var thinned []schema.Input
-	for _, input := range inputs {
-		switch tallies := left[input.ID]; {
-		case input.Stream:
-			// A cluster that is gone must not keep the other from being the only one.
-			if len(tallies) < len(input.Tallies) {
-				input.Tallies, input.ImportedAt = tallies, input.ImportedAt.Add(time.Nanosecond)
-				thinned = append(thinned, input)
-			}
-		case len(tallies) == 0 && len(input.Tallies) > 0:
-			emptied = append(emptied, input.ID)
-		case countRecords(tallies) != countRecords(input.Tallies):
-			input.Tallies, input.Partial, input.ImportedAt = tallies, true, input.ImportedAt.Add(time.Nanosecond)
-			thinned = append(thinned, input)
-		}
-	}
-	if err := inputTable.write(ctx, s, thinned); err != nil || len(emptied) == 0 {
-		return err
-	}
-	return s.forgetInputs(ctx, emptied)
+	return s.forgetInputs(ctx, Selection{Inputs: ids})
 }
 
-func countRecords(tallies []schema.Tally) (count uint64) {
-	for _, tally := range tallies {
-		count += tally.Records
+// inputsWith lists the inputs of the rows that meet a condition.
+func (s *Store) inputsWith(ctx context.Context, tables []string, condition string, args ...any) ([]schema.InputID, error) {
+	selects := make([]string, len(tables))
+	for i, table := range tables {
+		selects[i] = "SELECT DISTINCT input AS id FROM " + table + " WHERE " + condition
 	}
-	return count
+	return s.selectIDs(ctx, strings.Join(selects, " UNION DISTINCT "), args...)
+}
+
+func (s *Store) selectIDs(ctx context.Context, query string, args ...any) (ids []schema.InputID, err error) {
+	type row struct {
+		ID schema.InputID `ch:"id"`
+	}
+	err = queries.Each(ctx, s.reader, func(found row) error {
+		ids = append(ids, found.ID)
+		return nil
+	}, query, args...)
+	return ids, err
+}
+
+// deleteRows deletes rows of the touched inputs, having marked those.
+func (s *Store) deleteRows(ctx context.Context, touched []schema.InputID, tables []string, condition string, args ...any) error {
+	if len(touched) == 0 {
+		return nil
+	}
+	if err := s.markUnfinished(ctx, touched); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := s.deleteWhere(ctx, table, condition, args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func idsParameter(inputs []schema.InputID) any {

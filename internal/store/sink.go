@@ -57,20 +57,16 @@ func (s *Store) Commit(ctx context.Context, inputs []schema.Input) error {
 	if err := inputTable.write(ctx, s, inputs); err != nil || s.opts.Scratch {
 		return err
 	}
-	return errors.Join(s.dropReplaced(ctx), s.sweep(ctx))
+	return errors.Join(s.markShort(ctx, inputs), s.dropReplaced(ctx), s.sweep(ctx))
 }
 
 // dropReplaced frees the space of the readings that later ones have hidden.
 func (s *Store) dropReplaced(ctx context.Context) error {
-	type row struct {
-		IDs []schema.InputID `ch:"ids"`
-	}
-	rows, err := queries.Select[row](ctx, s.reader,
-		"SELECT groupUniqArray(id) AS ids FROM input_rows WHERE id NOT IN (SELECT argMax(id, imported_at) FROM input_rows GROUP BY digest)")
-	if err != nil || len(rows[0].IDs) == 0 {
+	ids, err := s.selectIDs(ctx, "SELECT DISTINCT id FROM input_rows WHERE id GLOBAL NOT IN (SELECT argMax(id, imported_at) FROM input_rows GROUP BY digest)")
+	if err != nil || len(ids) == 0 {
 		return err
 	}
-	return s.Forget(ctx, Selection{Inputs: rows[0].IDs})
+	return s.Forget(ctx, Selection{Inputs: ids})
 }
 
 func tallyTuples(input *schema.Input) [][]any {
