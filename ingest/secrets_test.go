@@ -84,6 +84,17 @@ func TestNoCutOfADocumentLeaksASecret(t *testing.T) {
 	assertNoMarker(t, texts)
 }
 
+func TestMessagesInDocumentsLeakNoSecret(t *testing.T) {
+	message := quoted(`Pod "a" is invalid: v1.Container{Env:[]v1.EnvVar{v1.EnvVar{Name:"A", Value:"` + marker + `"}}}`)
+	assertNoMarker(t, []string{
+		`{"kind":"Event","involvedObject":{"kind":"ReplicaSet","name":"a"},"reason":"FailedCreate","message":` + message + `}`,
+		`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"a"},"status":{"conditions":[{"type":"ReplicaFailure","message":` + message + `}]}}`,
+		`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"status":{"message":` + message + `}}`,
+		"LAST SEEN   TYPE      REASON      OBJECT   MESSAGE\n5m          Warning   Unhealthy   pod/a    Readiness probe failed: dial redis://app:" + marker + "@cache\n",
+		`level=error msg="cannot log in" api_key=` + marker,
+	})
+}
+
 func TestTextLeaksNoSecret(t *testing.T) {
 	assertNoMarker(t, strings.Split(strings.ReplaceAll(`export DB_PASSWORD=%
 $ kubectl create secret generic a --from-literal=b=%

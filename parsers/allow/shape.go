@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"backwake/parsers/jsonval"
+	"backwake/parsers/scrub"
 )
 
 // Shape is a node of an allow-list: what may be kept of the value at one place
@@ -21,10 +22,15 @@ type Shape struct {
 	skips   func(item *fastjson.Value) bool
 	// plain keeps a string, number or boolean that stands here.
 	plain bool
+	// quotes marks free text, which may quote what the allow-list leaves out.
+	quotes bool
 }
 
 // Plain is the shape of a string, number or boolean, or of a list of them.
 var Plain = &Shape{plain: true}
+
+// Message is the shape of a sentence that a program wrote, such as an error.
+var Message = &Shape{plain: true, quotes: true}
 
 // Keep makes the shape of an object with the named plain members.
 func Keep(names string) *Shape {
@@ -109,9 +115,12 @@ func (s *Shape) Write(w *jsonval.Writer, v *fastjson.Value) {
 		}
 		w.Close(']')
 	default:
-		if s.plain {
+		switch {
+		case s.quotes && v.Type() == fastjson.TypeString:
+			w.Quote(scrub.Message(jsonval.Peek(v)))
+		case s.plain:
 			w.Value(v)
-		} else {
+		default:
 			w.Raw("null")
 		}
 	}

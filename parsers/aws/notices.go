@@ -23,7 +23,7 @@ func isNotice(v *fastjson.Value) bool {
 
 var noticeList = sync.OnceValue(func() *allow.Shape {
 	return allow.Keep("id detail-type source account time region").
-		With("detail", allow.Keep("EC2InstanceId AutoScalingGroupName Cause StatusMessage StartTime instance-id state"))
+		With("detail", allow.Keep("EC2InstanceId AutoScalingGroupName Cause StartTime instance-id state").With("StatusMessage", allow.Message))
 })
 
 func storeNotice(w *jsonval.Writer, v *fastjson.Value) { noticeList().Write(w, v) }

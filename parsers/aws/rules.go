@@ -30,15 +30,15 @@ func isRecord(v *fastjson.Value) bool {
 	return jsonval.Peek(v, "eventName") != "" && slices.ContainsFunc([]string{"eventSource", "eventTime", "requestParameters", "userIdentity"}, func(key string) bool { return v.Exists(key) })
 }
 
-func recordList(more string) *allow.Shape {
-	return allow.Keep("eventTime eventSource eventName eventID eventType awsRegion sourceIPAddress userAgent errorCode apiVersion recipientAccountId sessionCredentialFromConsole "+more).
+func recordList() *allow.Shape {
+	return allow.Keep("eventTime eventSource eventName eventID eventType awsRegion sourceIPAddress userAgent errorCode apiVersion recipientAccountId sessionCredentialFromConsole").
 		With("userIdentity", allow.Keep("type arn userName invokedBy"))
 }
 
 // Of a call that gives no fact, only who called what is kept.
 var (
 	briefList = sync.OnceValue(func() *allow.Shape {
-		return recordList("").With("requestParameters", allow.Keep("loadBalancerName loadBalancerArn targetGroupArn autoScalingGroupName instanceId roleArn"))
+		return recordList().With("requestParameters", allow.Keep("loadBalancerName loadBalancerArn targetGroupArn autoScalingGroupName instanceId roleArn"))
 	})
 	resourceList = sync.OnceValue(func() *allow.Shape { return allow.Keep("resourceType resourceName") })
 	fullList     = sync.OnceValue(func() *allow.Shape {
@@ -59,7 +59,8 @@ var (
 			With("instancesSet", instances).
 			With("activity", allow.Keep("autoScalingGroupName")).
 			With("CreateFleetResponse", allow.Keep("").With("fleetInstanceSet", fleet))
-		return recordList("errorMessage").
+		return recordList().
+			With("errorMessage", allow.Message).
 			With("requestParameters", request).
 			With("responseElements", response).
 			With("serviceEventDetails", allow.Keep("instanceIdSet")).

@@ -13,6 +13,7 @@ import (
 	"backwake/parsers/cloud"
 	"backwake/parsers/jsonval"
 	"backwake/parsers/rule"
+	"backwake/parsers/scrub"
 	"backwake/schema"
 )
 
@@ -110,7 +111,7 @@ func storeProperties(w *jsonval.Writer, properties *fastjson.Value) {
 	w.Object("statusMessage", func() {
 		w.Object("error", func() {
 			w.String("code", jsonval.Peek(failure, "code"))
-			w.String("message", jsonval.Peek(failure, "message"))
+			w.String("message", scrub.Message(jsonval.Peek(failure, "message")))
 		})
 	})
 }

@@ -49,7 +49,7 @@ var (
 			With("backends", allow.Keep("group")).
 			With("httpHealthCheck httpsHealthCheck http2HealthCheck tcpHealthCheck", allow.Keep("port portSpecification requestPath host")).
 			With("labels", cloud.Tags("key", "value"))
-		return entryList(allow.Keep("serviceName methodName resourceName").With("status", allow.Keep("code message")).With("request", request))
+		return entryList(allow.Keep("serviceName methodName resourceName").With("status", allow.Keep("code").With("message", allow.Message)).With("request", request))
 	})
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"backwake/parsers/jsonval"
+	"backwake/parsers/scrub"
 	"backwake/parsers/stamp"
 	"backwake/schema"
 )
@@ -53,7 +54,7 @@ func Parse(v *fastjson.Value, seen stamp.Stamp) Event {
 		FieldPath: jsonval.String(object, "fieldPath"),
 		Type:      jsonval.String(v, "type"),
 		Reason:    jsonval.String(v, "reason"),
-		Message:   strings.TrimSpace(jsonval.String(jsonval.First(v, "message", "note"))),
+		Message:   scrub.Message(strings.TrimSpace(jsonval.String(jsonval.First(v, "message", "note")))),
 		Reporter:  cmp.Or(jsonval.String(source, "component"), jsonval.String(jsonval.First(v, "reportingComponent", "reportingController"))),
 		Host:      jsonval.String(source, "host"),
 		Count:     max(0, cmp.Or(jsonval.Int(v, "series", "count"), jsonval.Int(jsonval.First(v, "count", "deprecatedCount")))),

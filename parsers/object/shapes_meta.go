@@ -77,7 +77,7 @@ func resource(metadata *allow.Shape) *allow.Shape {
 }
 
 func conditions() *allow.Shape {
-	return allow.Keep("type status reason message lastTransitionTime")
+	return allow.Keep("type status reason lastTransitionTime").With("message", allow.Message)
 }
 
 func requirements() *allow.Shape { return allow.Keep("key operator values") }

@@ -16,7 +16,8 @@ func pod() *allow.Shape {
 		With("waiting", allow.Keep("reason")).
 		With("running", allow.Keep("startedAt")).
 		With("terminated", allow.Keep("reason exitCode finishedAt"))
-	status := allow.Keep("phase reason message podIP nominatedNodeName qosClass startTime").
+	status := allow.Keep("phase reason podIP nominatedNodeName qosClass startTime").
+		With("message", allow.Message).
 		With("conditions", conditions().Skipping(isStartupCondition)).
 		With("containerStatuses initContainerStatuses", allow.Keep("name ready restartCount").With("state lastState", state))
 	return resource(metadata()).With("spec", podSpec()).With("status", status)

@@ -77,35 +77,6 @@ func secretAfter(text string, at, end int) (start, stop int) {
 	return credential(text, word, at, end)
 }
 
-// isCredential tells "Bearer 8f3a…" from "bearer token".
-func isCredential(value, before string) bool {
-	return strings.Contains(strings.ToLower(before[max(0, len(before)-24):]), "authorization") ||
-		len(value) >= 8 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz.,:;") != ""
-}
-
-// credential finds a JSON web token, or the value of a key named for a secret.
-func credential(text, word string, at, end int) (start, stop int) {
-	if strings.HasPrefix(text[at:], "eyJhbG") {
-		return scalar(text, at)
-	}
-	named := strings.HasSuffix(word, "token") || strings.HasSuffix(word, "password") ||
-		strings.HasSuffix(word, "accesskey") || word == "clientsecret"
-	if !named {
-		return 0, 0
-	}
-	value, ok := valueAfter(text, end)
-	// "failed to get token: timed out" is prose.
-	if !ok || strings.HasPrefix(text[end:], ": ") && at > 0 && text[at-1] == ' ' && isProse(text[value:]) {
-		return 0, 0
-	}
-	return scalar(text, value)
-}
-
-func isProse(text string) bool {
-	first, _, several := strings.Cut(text[:min(len(text), 32)], " ")
-	return several && !strings.ContainsAny(first, "0123456789_=")
-}
-
 // valueAfter skips the quote, colon or equals sign and spaces that follow a key.
 func valueAfter(text string, end int) (int, bool) {
 	rest := strings.TrimLeft(text[end:], `\"'`)
@@ -120,6 +91,10 @@ func scalar(text string, at int) (start, stop int) {
 	at = min(at, len(text))
 	if start = len(text) - len(strings.TrimLeft(text[at:], `\`)); strings.HasPrefix(text[start:], `"`) {
 		return start + 1, closingQuote(text, start+1, start-at) - (start - at)
+	}
+	if inside, quoted := strings.CutPrefix(text[at:], "'"); quoted {
+		value, _, _ := strings.Cut(inside, "'")
+		return at + 1, at + 1 + len(value)
 	}
 	if length := strings.IndexAny(text[at:], " \t\n\"\\&"); length >= 0 {
 		return at, at + length

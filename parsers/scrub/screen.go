@@ -1,6 +1,9 @@
 package scrub
 
-import "sync"
+import (
+	"strings"
+	"sync"
+)
 
 // A message is sampled four bytes at every third, which finds any trigger of six
 // bytes or more at a third of the cost of reading it.
@@ -15,8 +18,13 @@ const (
 // triggers lists text that everything Message removes comes with.
 func triggers() []string {
 	all := []string{
-		"applied-c", "bearer ", "basic ", "private key", "eyjhbg", "valuefrom:", "password", "accesskey", "clientsecret",
-		"command=", "token=", "token:", `token"`, `token\`, "token'",
+		"applied-c", "bearer ", "basic ", "private key", "eyjhbg", "valuefrom:", "password", "passwd", "_secret",
+		"command=", "token=", "token:", `token"`, `token\`, "token'", "--token ",
+	}
+	for _, name := range secretNames {
+		if name[0] != "" {
+			all = append(all, name[0]+name[1], name[0]+"_"+name[1], name[0]+"-"+name[1])
+		}
 	}
 	values := []string{`":[`, `":{`, `":m`, `": `, `\":`, `\\\`, "': ", ":[]", ":map", "=map", ": [", ": {", ": map", ":\n ", ":\n\t", ":\n-", `:\n`}
 	for _, key := range []string{"env", "cmd", "data", "args", "command"} {
@@ -67,8 +75,11 @@ func slotOf(text string) uint32 {
 	return (sample | fold*0x01010101) * 0x9e3779b1 >> (32 - tableBits)
 }
 
-// suspicious reports whether text holds a trigger.
+// suspicious reports whether text holds a trigger, or may hold a URL with a login.
 func suspicious(text string) bool {
+	if strings.IndexByte(text, '@') >= 0 && strings.Contains(text, "://") {
+		return true
+	}
 	s := theScreen()
 	for i := 0; i+sampleBytes <= len(text); i += stride {
 		if slot := s.slots[slotOf(text[i:i+sampleBytes])]; slot != 0 {

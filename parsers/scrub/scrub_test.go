@@ -26,6 +26,15 @@ var messages = map[string]string{
 	`FLAG: --etcd-password="~ ~"`:                                             `FLAG: --etcd-password="…"`,
 	`GET /exec?command=~&command=~&stdin=true`:                                `GET /exec?command=…&command=…&stdin=true`,
 	`{"access_token": "~"}`:                                                   `{"access_token": "…"}`,
+	`{'password': '~ ~'}`:                                                     `{'password': '…'}`,
+	`dial postgres://app:~@db:5432/shop failed`:                               `dial postgres://app:…@db:5432/shop failed`,
+	`clone https://~~@host/repo`:                                              `clone https://…@host/repo`,
+	`AWS_SECRET_ACCESS_KEY=~ JWT_SECRET=~`:                                    `AWS_SECRET_ACCESS_KEY=… JWT_SECRET=…`,
+	`POST /login?client_secret=~&scope=a`:                                     `POST /login?client_secret=…&scope=a`,
+	`X-Api-Key: ~`:                                                            `X-Api-Key: …`,
+	`{"apiKey":"~"}`:                                                          `{"apiKey":"…"}`,
+	`GET /a?X-Amz-Signature=~`:                                                `GET /a?X-Amz-Signature=…`,
+	`hook ([login --token ~ now]) failed`:                                     `hook ([login --token … now]) failed`,
 }
 
 func TestMessageWithholdsSecrets(t *testing.T) {
@@ -50,9 +59,22 @@ func TestMessageKeepsTheRest(t *testing.T) {
 		`FLAG: --password=""`,
 		`"disrupting node(s)" command="Empty/1: delete: [n1]"`,
 		`no metrics data: timed out`,
+		`pulled docker://nginx:1.27@sha256:0a1b, ssh://git@host/repo and https://host:443/a@b`,
+		`"Synced" key="shop/web" topology_key="zone" image_pull_secret="registry"`,
+		`pass --token to log in`,
 	} {
 		if got := Message(message); got != message {
 			t.Errorf("%s became %s", message, got)
+		}
+	}
+}
+
+func TestTheScreenFindsEveryTrigger(t *testing.T) {
+	for _, trigger := range triggers() {
+		for offset := range stride {
+			if !suspicious(strings.Repeat(".", offset) + trigger) {
+				t.Errorf("%q is missed at offset %d", trigger, offset)
+			}
 		}
 	}
 }
