@@ -57,6 +57,8 @@ func indented(text, first, others string) string {
 // framings are inputs, and the line and format of each record in them.
 var framings = []struct{ name, text, want string }{
 	{"JSON lines", podJSON + "\n\n" + event("2026-01-01T00:00:00Z"), "1:object 3:event"},
+	{"logfmt", "level=info msg=\"a: b, c\"\n2026-05-05T10:00:00Z stderr F level=warn msg=b\nweb-1 app time=2026-05-05T10:00:00Z level=info msg=c", "1:log 2:log 3:log"},
+	{"Fluent Bit's text", `[0] tail.0: [[1777975200.000000000, {}], {"log"=>"` + strings.TrimSpace(klogLine("a")) + `"}]` + "\n" + `[1] tail.0: [[1777975200.000000000, {}], {"log"=>"` + podJSON + `"}]`, "1:log 2:object"},
 	{"JSON back to back", podJSON + podJSON + " " + podJSON, "1:object 1:object 1:object"},
 	{"pretty JSON among prose", "Here:\n" + strings.ReplaceAll(podJSON, ",", ",\n  ") + "\nWhy?", "1:text 2:object 7:text"},
 	{"array", "[\n" + podJSON + ",\n" + podJSON + "," + podJSON + "\n]", "2:object 3:object 3:object"},

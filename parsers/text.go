@@ -43,6 +43,10 @@ func (p *Parser) text(line string, layer int) {
 			p.log(record)
 			return
 		}
+		if record, ok := klog.ParseLogfmt(text); ok {
+			p.log(record)
+			return
+		}
 		if inner, ok := envelope.Text(text, &p.out.Context); ok {
 			line = inner
 		} else if quoted, ok := strings.CutPrefix(text, "> "); ok {

@@ -27,6 +27,7 @@ type textLayer func(line string, ctx *emit.Context) (string, bool)
 // textLayers are tried in order, the most particular first.
 var textLayers = []textLayer{
 	timestamp,
+	fluentBitText,
 	bracketedPrefix,
 	fenced,
 	jsonString,

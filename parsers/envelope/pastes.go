@@ -87,6 +87,9 @@ func endsPrefix(prefix, inner string) bool {
 		}
 		_, isConsole := klog.ParseConsole(inner)
 		return isConsole
+	case 'l', 't':
+		_, isLogfmt := klog.ParseLogfmt(inner)
+		return isLogfmt && (isSternPrefix(prefix) || isOrigin(prefix))
 	case '\t', ' ':
 		return (inner[0] == '\t' || strings.HasPrefix(inner, " >")) && isSternPrefix(prefix)
 	}

@@ -81,7 +81,24 @@ func TestParseConsole(t *testing.T) {
 	check("2023-08-09T07:52:34.298Z\tstderr F text", "")
 }
 
+func TestParseLogfmt(t *testing.T) {
+	check := func(line, want string) {
+		t.Helper()
+		if got := render(ParseLogfmt(line)); got != want {
+			t.Errorf("ParseLogfmt(%s)\n got %s\nwant %s", line, got, want)
+		}
+	}
+	check(`level=info ts=2025-03-14T10:00:00.5Z caller=cmd/main.go:42 msg="Evicted pod" pod=shop/web-1 err="a \"b\""`,
+		`2025-03-14T10:00:00.5Z|info|main.go:42|"Evicted pod" pod=shop/web-1 err="a \"b\""`)
+	check(`time="2025-03-14T11:00:00+01:00" level=warning msg="All records are up to date"`, `2025-03-14T10:00:00Z|warning||All records are up to date`)
+	check(`level=ERROR msg=failed time=5s`, `0001-01-01T00:00:00Z|error||"failed" time=5s`)
+	check(`ts=2025-03-14T10:00:00Z level=info msg="cut sho`, `2025-03-14T10:00:00Z|info||"" msg="cut sho`)
+	check(`level=debug`, "")
+	check(`time=5s password=a`, "")
+}
+
 func FuzzLines(f *testing.F) {
+	f.Add(`level=info ts=2025-03-14T10:00:00.5Z msg="a b" c=d`)
 	f.Add(usualLine)
 	f.Add("2023-08-09T07:52:34.298Z\tINFO\tcontroller\tx {\"a\":1}\t{\"node\": {\"name\":\"n\"}}")
 	f.Add(`{"ts":1741946400.5,"msg":"x","pods":[{"name":"a"}],"err":"\n"}`)
@@ -89,6 +106,7 @@ func FuzzLines(f *testing.F) {
 		if h, message, ok := ParseHeader(line); ok && (!strings.HasSuffix(line, message) || h.Clock < 0 || h.Clock > 24*time.Hour+time.Second) {
 			t.Errorf("got %+v and %q", h, message)
 		}
+		ParseLogfmt(line)
 		record, _ := ParseConsole(line)
 		if v, err := fastjson.Parse(line); err == nil {
 			record, _ = FromJSON(v)
