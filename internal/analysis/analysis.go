@@ -46,6 +46,13 @@ func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Repo
 	}
 
 	report := schema.Report{Version: schema.ReportVersion, Coverage: coverage(counts, inventory)}
+	if len(counts) == 0 && opts.Window != queries.Everything {
+		elsewhere, err := reader.SourceCounts(ctx, queries.Everything)
+		if err != nil {
+			return schema.Report{}, err
+		}
+		report.Checked = whereRecordsAre(elsewhere)
+	}
 	scopes := scopes(opts, inventory, counts)
 	for _, scope := range scopes {
 		findings, err := analyze(ctx, reader, scope, opts.Kinds)

@@ -1,8 +1,10 @@
 package analysis
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"backwake/queries"
 	"backwake/schema"
@@ -22,4 +24,24 @@ func coverage(counts []schema.Tally, inventory queries.Inventory) schema.Coverag
 		total.Sources = append(total.Sources, schema.SourceCoverage{Source: source, Records: sum.Records, From: schema.When(sum.From), To: schema.When(sum.To)})
 	}
 	return total
+}
+
+// whereRecordsAre says what there is to ask for, after a window that held nothing.
+func whereRecordsAre(counts []schema.Tally) []string {
+	byCluster := map[string]schema.Tally{}
+	for _, count := range counts {
+		byCluster[count.Cluster] = count.Plus(byCluster[count.Cluster])
+	}
+	var sentences []string
+	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
+		whose, when := "The records", "are undated"
+		if cluster != "" {
+			whose += " of cluster " + cluster
+		}
+		if held := byCluster[cluster]; !held.From.IsZero() {
+			when = fmt.Sprintf("run from %s to %s", held.From.Format(time.RFC3339), held.To.Format(time.RFC3339))
+		}
+		sentences = append(sentences, whose+" "+when+".")
+	}
+	return sentences
 }
