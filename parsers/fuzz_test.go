@@ -67,7 +67,7 @@ func FuzzParse(f *testing.F) {
 		}
 		again := &emit.Output{Batch: &schema.Batch{}}
 		for _, record := range out.Batch.Records {
-			Derive(record, again)
+			NewParser(again).Derive(record)
 		}
 		if len(again.Batch.Records) != len(out.Batch.Records) {
 			t.Errorf("%d records became %d", len(out.Batch.Records), len(again.Batch.Records))

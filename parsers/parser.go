@@ -117,6 +117,3 @@ func (p *Parser) Derive(record schema.Record) {
 		p.out.Record(record)
 	}
 }
-
-// Derive is Parser.Derive for a caller with few records.
-func Derive(record schema.Record, out *emit.Output) { NewParser(out).Derive(record) }

@@ -56,12 +56,12 @@ func (o *forgetOptions) run(c *cli.Context) error {
 		return usagef("say what to forget: an imported path, --cluster or --before")
 	}
 	return o.store.withExisting(c, func(opened *store.Store) error {
-		selection := store.Selection{Cluster: o.cluster, Before: before}
 		inputs, err := opened.Inputs(c.Context)
 		if err != nil {
 			return err
 		}
-		if selection.Inputs, err = importedFrom(inputs, paths); err != nil {
+		named, err := importedFrom(inputs, paths)
+		if err != nil {
 			return err
 		}
 		if o.cluster != "" && !slices.ContainsFunc(inputs, o.hasCluster) {
@@ -71,7 +71,7 @@ func (o *forgetOptions) run(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := opened.Forget(c.Context, selection); err != nil {
+		if err := forgetFrom(c, opened, store.Selection{Cluster: o.cluster, Before: before}, named, inputs); err != nil {
 			return err
 		}
 		left, err := opened.Reader().SourceCounts(c.Context, queries.Everything)
@@ -84,6 +84,43 @@ func (o *forgetOptions) run(c *cli.Context) error {
 	})
 }
 
+// forgetFrom narrows the selection to the named inputs, if there are any. Identical
+// files share their rows, which stay for as long as one that is not named has them.
+func forgetFrom(c *cli.Context, opened *store.Store, selection store.Selection, named, all []schema.Input) error {
+	type file struct {
+		id   schema.InputID
+		path string
+	}
+	isNamed, otherPath := map[file]bool{}, map[schema.InputID]string{}
+	for _, input := range named {
+		isNamed[file{input.ID, input.Path}] = true
+	}
+	for _, input := range all {
+		if !isNamed[file{input.ID, input.Path}] {
+			otherPath[input.ID] = input.Path
+		}
+	}
+	var copies []schema.Input
+	var notes []string
+	for _, input := range named {
+		if other, shared := otherPath[input.ID]; shared {
+			copies, notes = append(copies, input), append(notes, fmt.Sprintf("The records of %s stay, since %s holds them too.", input.Path, other))
+		} else {
+			selection.Inputs = append(selection.Inputs, input.ID)
+		}
+	}
+	printNotes(c.App.ErrWriter, notes)
+	if len(copies) > 0 && selection.Cluster == "" && selection.Before.IsZero() {
+		if err := opened.Unlist(c.Context, copies); err != nil {
+			return err
+		}
+	}
+	if len(named) > 0 && len(selection.Inputs) == 0 {
+		return nil
+	}
+	return opened.Forget(c.Context, selection)
+}
+
 // hasCluster goes by the tallies, which name a cluster until a forget has finished with it.
 func (o *forgetOptions) hasCluster(input schema.Input) bool {
 	return slices.ContainsFunc(input.Tallies, func(tally schema.Tally) bool { return tally.Cluster == o.cluster })
@@ -91,18 +128,16 @@ func (o *forgetOptions) hasCluster(input schema.Input) bool {
 
 // importedFrom finds the inputs at or under each path, or else the one file whose
 // path ends with it.
-func importedFrom(inputs []schema.Input, paths []string) ([]schema.InputID, error) {
-	var ids []schema.InputID
+func importedFrom(inputs []schema.Input, paths []string) ([]schema.Input, error) {
+	var named []schema.Input
 	for _, path := range paths {
 		found, err := matchInputs(inputs, path)
 		if err != nil {
 			return nil, err
 		}
-		for _, input := range found {
-			ids = append(ids, input.ID)
-		}
+		named = append(named, found...)
 	}
-	return ids, nil
+	return named, nil
 }
 
 func matchInputs(inputs []schema.Input, path string) ([]schema.Input, error) {

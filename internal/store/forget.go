@@ -43,7 +43,8 @@ func (s *Store) Forget(ctx context.Context, selection Selection) error {
 	default:
 		return errors.New("nothing was selected to forget")
 	}
-	// Incidents quote the records, so the cache goes too.
+	// Incidents quote the records, so the cache goes too: first in case this is cut
+	// short, and last in case a report has filled it meanwhile.
 	err := s.deleteWhere(ctx, incidentTable.name, "1")
 	if err == nil {
 		err = forget(ctx, selection)
@@ -51,7 +52,16 @@ func (s *Store) Forget(ctx context.Context, selection Selection) error {
 	if err != nil {
 		return fmt.Errorf("forget: %w", err)
 	}
-	return errors.Join(s.dropAbandoned(ctx), s.sweep(ctx))
+	return errors.Join(s.deleteWhere(ctx, incidentTable.name, "1"), s.dropAbandoned(ctx), s.sweep(ctx))
+}
+
+// Unlist removes the paths of inputs whose rows stay under another path.
+func (s *Store) Unlist(ctx context.Context, copies []schema.Input) error {
+	keys := make([]string, len(copies))
+	for i, input := range copies {
+		keys[i] = fmt.Sprintf("%d %s", uint64(input.ID), input.Path)
+	}
+	return s.deleteWhere(ctx, inputTable.name, "concat(toString(id), ' ', path) IN {keys:Array(String)}", clickhouse.Named("keys", keys))
 }
 
 // Expire deletes the rows that were stored before a time, whenever their records

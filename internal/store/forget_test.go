@@ -25,11 +25,11 @@ func holdings(t *testing.T, s *store.Store) string {
 	t.Helper()
 	inputs, err := s.Inputs(t.Context())
 	must(t, err)
-	var text string
+	var text strings.Builder
 	for _, input := range inputs {
-		text += fmt.Sprintf("%s:%d partial=%t notes=%d, ", input.Path, schema.CountRecords(input.Tallies), input.Partial, len(input.Assumptions))
+		fmt.Fprintf(&text, "%s:%d partial=%t notes=%d, ", input.Path, schema.CountRecords(input.Tallies), input.Partial, len(input.Assumptions))
 	}
-	return text + storetest.Rows(t, s, "SELECT concat((SELECT count() FROM record_rows FINAL), '/', (SELECT count() FROM fact_rows FINAL))")[0]
+	return text.String() + storetest.Rows(t, s, "SELECT concat((SELECT count() FROM record_rows FINAL), '/', (SELECT count() FROM fact_rows FINAL))")[0]
 }
 
 func wantTrueCounts(t *testing.T, s *store.Store) {
