@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"backwake/ingest"
+	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
@@ -56,7 +57,11 @@ func TestTalliesCountAsTheRecordsDo(t *testing.T) {
 
 func TestALoneFileIsReportedAlikeWithoutItsRecords(t *testing.T) {
 	const paste = "../examples/flapping-paste.txt"
-	lean := storetest.Open(t)
+	lean, err := store.Open(t.Context(), store.Options{Scratch: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer lean.Close()
 	storetest.Import(t, lean, ingest.Options{CountOnly: true}, paste)
 	if diff := cmp.Diff(storetest.Report(t, storetest.Load(t, paste)), storetest.Report(t, lean)); diff != "" {
 		t.Errorf("(-stored +counted):\n%s", diff)
