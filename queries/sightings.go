@@ -69,7 +69,7 @@ func (r *Reader) DateLandmarks(ctx context.Context, marks []schema.Landmark) ([]
 	}
 	query := fmt.Sprintf(`SELECT kind, if(kind = '%s', node, name) AS subject, min(time) AS first
 		FROM facts_in(kinds = {kinds:Array(String)}, %s)
-		WHERE slack <= 1e9 AND time > toDateTime64(0, 9) AND subject IN {names:Array(String)}
+		WHERE slack <= 1e9 AND toUnixTimestamp64Nano(time) > 0 AND subject IN {names:Array(String)}
 		GROUP BY kind, subject ORDER BY kind, subject`, schema.FactNodeRemoval, WindowCall)
 	slices.Sort(kinds)
 	dated, err := Select[schema.DatedLandmark](ctx, r, query, Everything.Args(clickhouse.Named("kinds", slices.Compact(kinds)), clickhouse.Named("names", names))...)
