@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -60,6 +61,10 @@ func contents(t *testing.T, of *store.Store) map[string]string {
 	text, err := json.MarshalIndent(report, "", " ")
 	must(t, err)
 	all := map[string]string{"report": string(text)}
+	all["filtered"] = storetest.Rows(t, of, "SELECT count() FROM records WHERE time > '2027-01-02 17:55:00'")[0]
+	gaps, err := of.Reader().Gaps(t.Context(), queries.Everything)
+	must(t, err)
+	all["gaps"] = fmt.Sprint(gaps)
 	for _, view := range queries.ViewNames() {
 		all[view] = strings.Join(storetest.Rows(t, of, "SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM "+view), "")
 	}

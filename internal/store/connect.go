@@ -58,6 +58,8 @@ var serverSettings = clickhouse.Settings{
 	"prefer_localhost_replica": 0,
 	// A shard holds only some of the inputs that a view's subquery lists.
 	"distributed_product_mode": "global",
+	// A filter that is pushed into a view spells the epoch as '0', which a shard cannot read.
+	"allow_push_predicate_ast_for_distributed_subqueries": 0,
 }
 
 func (s *Store) connect(ctx context.Context) (err error) {
