@@ -2,9 +2,13 @@ package service_test
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
+	"time"
 
 	"backwake/internal/storetest"
 )
@@ -21,7 +25,17 @@ func startZooKeeper(t *testing.T) string {
 		"-cp", os.Getenv("KAFKA_JARS")+"/*", "org.apache.zookeeper.server.ZooKeeperServerMain", settings)
 	must(t, java.Start())
 	t.Cleanup(func() { _ = java.Wait() })
-	eventually(t, "ZooKeeper listens", func() bool { return listening(port) })
+	eventually(t, "ZooKeeper serves", func() bool {
+		conn, err := net.Dial("tcp", loopback(port))
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		_ = conn.SetDeadline(time.Now().Add(time.Second))
+		fmt.Fprint(conn, "srvr")
+		status, _ := io.ReadAll(conn)
+		return strings.Contains(string(status), "Mode: standalone")
+	})
 	return fmt.Sprintf("<zookeeper><node><host>127.0.0.1</host><port>%d</port></node></zookeeper>", port)
 }
 
