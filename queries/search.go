@@ -29,9 +29,10 @@ func Search(filter schema.Filter, window Window, opts SearchOptions) Statement {
 	}
 	sql := "SELECT " + searchColumns + " " + matches
 	if opts.Context > 0 {
-		sql = fmt.Sprintf(`SELECT toBool(%[1]s) AS match, %[2]s FROM %[3]s
-			WHERE (input, line) GLOBAL IN (
-				SELECT input, arrayJoin(range(toUInt64(greatest(line, %[4]d) - %[4]d), line + %[4]d + 1)) FROM (SELECT input, line %[5]s))
+		sql = fmt.Sprintf(`SELECT toBool(%[1]s) AS match, %[2]s FROM %[3]s AS stored
+			LEFT SEMI JOIN (
+				SELECT input AS near_input, arrayJoin(range(toUInt64(greatest(line, %[4]d) - %[4]d), line + %[4]d + 1)) AS near_line FROM (SELECT input, line %[5]s)
+			) AS near ON input = near_input AND line = near_line
 			ORDER BY %[6]s`, test, searchColumns, records, opts.Context, matches, fileOrder)
 	}
 	return Statement{SQL: sql, Args: window.Args(c.args...)}
