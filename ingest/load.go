@@ -94,7 +94,7 @@ func (l *loader) file(ctx context.Context, r *reading, text io.Reader) {
 	l.hash.Reset()
 	l.framer.Kubectl = kubectl.Reader{CapturedAt: r.file.agesFrom(), Guessed: !r.captureGiven}
 	_ = l.framer.Read(io.TeeReader(text, &l.hash), func(next frame.Frame) error {
-		if l.filling.bytes+len(next.Text) > chunkBytes || len(l.filling.frames) == chunkFrames {
+		if len(l.filling.text)+len(next.Text) > chunkBytes || len(l.filling.frames) == chunkFrames {
 			if err := l.handOver(ctx); err != nil {
 				return err
 			}
@@ -102,7 +102,7 @@ func (l *loader) file(ctx context.Context, r *reading, text io.Reader) {
 		if l.filling.text == nil {
 			l.filling.reserve(int(min(int64(chunkBytes), l.progress.total)))
 		}
-		l.filling.add(r, next)
+		l.filling.add(r, &next)
 		return nil
 	})
 	r.framed = true
@@ -129,7 +129,7 @@ func (l *loader) work(ctx context.Context, w *worker) error {
 		if err := w.store(ctx, next); err != nil {
 			return err
 		}
-		l.progress.add(int64(next.bytes))
+		l.progress.add(int64(len(next.text)))
 		next.reset()
 		l.free <- next
 	}

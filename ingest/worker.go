@@ -6,7 +6,6 @@ import (
 
 	"backwake/parsers"
 	"backwake/parsers/emit"
-	"backwake/parsers/frame"
 	"backwake/schema"
 )
 
@@ -60,7 +59,7 @@ func (w *worker) parseChunk(ctx context.Context, c *chunk, yield func([]schema.R
 	done := 0
 	for _, run := range c.runs {
 		for done < run.end {
-			done += w.parse(run.reading, c.frames[done:run.end], done >= w.counted)
+			done = w.parse(c, &run, done)
 			w.counted = max(w.counted, done)
 			if !w.isFull() && done < len(c.frames) {
 				continue
@@ -83,16 +82,18 @@ func (w *worker) isFull() bool {
 	return len(w.batch.Records) >= blockRecords || w.block >= blockWeight || w.rest >= restWeight
 }
 
-// parse adds rows until the block is full, and returns how many frames that took.
-func (w *worker) parse(r *reading, frames []frame.Frame, count bool) (taken int) {
+// parse adds a run's rows from one frame on, until the block is full, and returns
+// the frame that comes next.
+func (w *worker) parse(c *chunk, in *run, first int) (at int) {
+	r := in.reading
 	batch, calendar := &w.batch, r.choice.Calendar
 	w.parser.Setting = parsers.Setting{Dater: &calendar, Context: r.context, Writers: r.file.votes.leaders}
 	firstRecord, firstReject := len(batch.Records), len(batch.Rejects)
-	for ; taken < len(frames) && !w.isFull(); taken++ {
-		next := &frames[taken]
+	for at = first; at < in.end && !w.isFull(); at++ {
+		next := c.frame(in, at)
 		records, facts, objects := len(batch.Records), len(batch.Facts), len(batch.Objects)
 		w.out.Next = schema.Position{Input: r.id, Line: next.Line, Item: next.Item}
-		w.parser.Parse(*next)
+		w.parser.Parse(next)
 		for i := records; i < len(batch.Records); i++ {
 			w.block += recordWeight + len(batch.Records[i].Message)
 		}
@@ -103,10 +104,10 @@ func (w *worker) parse(r *reading, frames []frame.Frame, count bool) (taken int)
 			w.rest += factWeight + len(batch.Objects[i].Body)
 		}
 	}
-	if count {
+	if first >= w.counted {
 		r.count(batch.Records[firstRecord:], batch.Rejects[firstReject:], calendar.Used)
 	}
-	return taken
+	return at
 }
 
 func (w *worker) writeRest(ctx context.Context) error {

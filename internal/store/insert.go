@@ -19,6 +19,8 @@ type table[R any] struct {
 	name    string
 	query   string
 	columns []column[R]
+	// block is blockRows, or fewer for a table whose rows are long.
+	block int
 }
 
 func newTable[R any](name string, columns ...column[R]) table[R] {
@@ -27,7 +29,13 @@ func newTable[R any](name string, columns ...column[R]) table[R] {
 		names[i] = column.name
 	}
 	// Reads merge copies, so an insert need not look for them.
-	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s) SETTINGS optimize_on_insert = 0", name, strings.Join(names, ", ")), columns}
+	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s) SETTINGS optimize_on_insert = 0", name, strings.Join(names, ", ")), columns, blockRows}
+}
+
+// inBlocksOf gives the table a smaller block.
+func (t table[R]) inBlocksOf(rows int) table[R] {
+	t.block = rows
+	return t
 }
 
 // insert makes one attempt to store the rows.
@@ -39,7 +47,7 @@ func (t table[R]) insert(ctx context.Context, s *Store, pieces iter.Seq[[]R]) er
 	defer batch.Close()
 	targets := batch.Columns()
 	for rows := range pieces {
-		for block := range slices.Chunk(rows, blockRows) {
+		for block := range slices.Chunk(rows, t.block) {
 			for i, column := range t.columns {
 				if err := column.fill(targets[i], block, s.login.Protocol == clickhouse.Native); err != nil {
 					return fmt.Errorf("column %s: %w", column.name, err)

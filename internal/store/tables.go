@@ -44,7 +44,7 @@ var factTable = newTable("fact_rows", append(sightingColumns(func(f *schema.Fact
 	text("key", func(f *schema.Fact) string { return f.Key }),
 	text("detail", func(f *schema.Fact) string { return f.Detail }),
 	text("text", func(f *schema.Fact) string { return f.Text }),
-)...)
+)...).inBlocksOf(1024)
 
 var objectTable = newTable("object_rows", append(sightingColumns(func(o *schema.Object) *schema.Sighting { return &o.Sighting }),
 	text("kind", func(o *schema.Object) string { return o.Ref.Kind }),
@@ -60,7 +60,7 @@ var objectTable = newTable("object_rows", append(sightingColumns(func(o *schema.
 	text("actor", func(o *schema.Object) string { return o.Actor }),
 	text("user_agent", func(o *schema.Object) string { return o.UserAgent }),
 	text("body", func(o *schema.Object) string { return o.Body }),
-)...)
+)...).inBlocksOf(256)
 
 func sightingColumns[R any](of func(*R) *schema.Sighting) []column[R] {
 	return []column[R]{
