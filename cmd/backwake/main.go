@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"backwake/internal/engine"
@@ -35,6 +36,8 @@ func usagef(format string, args ...any) error {
 
 func main() {
 	engine.RunIfChild()
+	// Most of the heap is buffers without pointers, so collecting sooner costs little.
+	debug.SetGCPercent(50)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
