@@ -2,6 +2,7 @@ package queries
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"backwake/schema"
@@ -22,7 +23,12 @@ func (r *Reader) NodeRemovals(ctx context.Context, window Window) ([]schema.Node
 
 // RemovalBlockers reads the removal_blockers view: every span that reaches into the window.
 func (r *Reader) RemovalBlockers(ctx context.Context, window Window) ([]schema.RemovalBlocker, error) {
-	return Actions[schema.RemovalBlocker](ctx, r, "removal_blockers", window)
+	// A span would show in every slice that it reaches into.
+	blockers, err := Select[schema.RemovalBlocker](ctx, r, actionsQuery("removal_blockers"), window.Args()...)
+	if err != nil {
+		return nil, fmt.Errorf("read removal_blockers: %w", err)
+	}
+	return blockers, nil
 }
 
 // DeschedulerRuns reads the descheduler_runs view.

@@ -21,12 +21,24 @@ func NewReader(conn driver.Conn) *Reader {
 
 // Actions reads an action view in order of time.
 func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
-	query := fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, tuple(*)", view, WindowCall)
-	actions, err := remembered(r, view, window, func() ([]T, error) { return Select[T](ctx, r, query, window.Args()...) })
+	query := actionsQuery(view)
+	actions, err := remembered(r, view, window, func() (all []T, err error) {
+		parts, err := r.slicesOf(ctx, query, window)
+		for _, part := range parts {
+			if err == nil {
+				err = Each(ctx, r, func(action T) error { all = append(all, action); return nil }, query, part.Args()...)
+			}
+		}
+		return all, err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)
 	}
 	return actions, nil
+}
+
+func actionsQuery(view string) string {
+	return fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, tuple(*)", view, WindowCall)
 }
 
 // Select reads a query's rows into structs; see Each.
