@@ -13,7 +13,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zeebo/xxh3"
 )
@@ -41,12 +44,40 @@ func BaseViews() []View {
 
 // PublicViews returns the views that only users' own SQL reads, since backwake
 // writes out the calls of those with parameters.
-func PublicViews() []View {
+func PublicViews() []View { return inlined(publicViews()) }
+
+// listsViews matches a statement that asks what there is.
+var listsViews = regexp.MustCompile(`(?i)^\s*show\b|\b(system|information_schema)\W?\.\W?(tables|columns|views)\b`)
+
+// ViewsFor returns those of the public views that a statement may read.
+func ViewsFor(statement string) []View {
+	if listsViews.MatchString(statement) {
+		return PublicViews()
+	}
+	var wanted []View
+	words := strings.FieldsFunc(statement, endsName)
+	for _, view := range slices.Backward(publicViews()) {
+		if slices.Contains(words, view.Name) {
+			// A plain view may read an earlier one.
+			view.Select = inline(view.Select)
+			wanted, words = append(wanted, view), append(words, strings.FieldsFunc(view.Select, endsName)...)
+		}
+	}
+	slices.Reverse(wanted)
+	return wanted
+}
+
+func endsName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+func publicViews() []View {
 	views := callableViews()
 	for _, action := range readViews("actions") {
 		views = append(views, View{action.Name, unbounded(action.Name)})
 	}
-	views = append(views, plainViews(func(number string) bool { return number >= firstPublicView })...)
+	return append(views, plainViews(func(number string) bool { return number >= firstPublicView })...)
+}
+
+func inlined(views []View) []View {
 	for i := range views {
 		views[i].Select = inline(views[i].Select)
 	}

@@ -105,7 +105,7 @@ func printStatement(c *cli.Context, source *storeFlags, output *rowsFlags, state
 				return err
 			}
 		}
-		conn, err := opened.OpenReadOnly(c.Context)
+		conn, err := opened.OpenReadOnly(c.Context, statement.SQL)
 		if err != nil {
 			return err
 		}

@@ -155,7 +155,7 @@ func TestAForgottenClusterLeavesItsStream(t *testing.T) {
 func TestPublicViewsAreMadeWhenFirstRead(t *testing.T) {
 	opened := openStore(t, store.Options{Dir: t.TempDir()})
 	_, before := queries.Select[struct{}](t.Context(), opened.Reader(), "SELECT 1 FROM scale_ups")
-	conn, err := opened.OpenReadOnly(t.Context())
+	conn, err := opened.OpenReadOnly(t.Context(), "SELECT count() FROM scale_ups")
 	must(t, err)
 	defer conn.Close()
 	var scaleUps uint64

@@ -138,9 +138,9 @@ func createDatabase(ctx context.Context, login clickhouse.Options) error {
 }
 
 // OpenReadOnly opens connections that cannot change the store, for a user's own
-// SQL on the public views. The caller closes them before the store.
-func (s *Store) OpenReadOnly(ctx context.Context) (driver.Conn, error) {
-	if err := s.prepare(ctx, true); err != nil {
+// statement on the public views. The caller closes them before the store.
+func (s *Store) OpenReadOnly(ctx context.Context, statement string) (driver.Conn, error) {
+	if err := s.provideViews(ctx, statement); err != nil {
 		return nil, err
 	}
 	login := *s.login

@@ -16,7 +16,7 @@ import (
 const codeUnknownTable = 60
 
 const createVersions = `CREATE TABLE IF NOT EXISTS version_rows (
-	tables UInt32, parsers UInt32, views UInt64, public Bool, cluster String, saved_at DateTime64(9, 'UTC') DEFAULT now64(9)
+	tables UInt32, parsers UInt32, views UInt64, cluster String, saved_at DateTime64(9, 'UTC') DEFAULT now64(9)
 ) ENGINE = ReplacingMergeTree(saved_at) ORDER BY tuple()`
 
 // versions says which backwake last prepared a store. Each server has its own.
@@ -25,19 +25,16 @@ type versions struct {
 	Parsers uint32 `ch:"parsers"`
 	// Views is a hash, since views are recreated and never migrated.
 	Views uint64 `ch:"views"`
-	// Public is set if the views that only users' SQL reads are among them.
-	Public bool `ch:"public"`
 	// Cluster is the ClickHouse cluster that the tables are spread over, if any.
 	Cluster string `ch:"cluster"`
 }
 
 var errNewerStore = errors.New("this store was written by a newer backwake; upgrade backwake to open it")
 
-// prepare brings the store up to this build, with the public views if they are
-// asked for. Every step is safe to repeat and the versions are saved last, so
-// commands that start together, or are killed, need no lock.
-func (s *Store) prepare(ctx context.Context, public bool) error {
-	if s.opts.Scratch && !public {
+// prepare brings the store up to this build. Every step is safe to repeat and the
+// versions are saved last, so commands that start together, or are killed, need no lock.
+func (s *Store) prepare(ctx context.Context) error {
+	if s.opts.Scratch {
 		return s.upgrade(ctx, layout{}, s.conn, versions{}, versions{})
 	}
 	have, err := s.versions(ctx)
@@ -45,7 +42,6 @@ func (s *Store) prepare(ctx context.Context, public bool) error {
 		return err
 	}
 	want := versions{Tables: uint32(len(schema.Migrations())), Parsers: parsers.Version, Views: queries.ViewsHash()}
-	want.Public = public || have.Public && have.Views == want.Views
 	if want.Cluster, err = chooseCluster(have, s.opts.Cluster); err != nil || have == want {
 		return err
 	}
@@ -95,8 +91,8 @@ func saveVersions(ctx context.Context, conn driver.Conn, v versions) error {
 	if err := conn.Exec(ctx, createVersions); err != nil {
 		return err
 	}
-	return conn.Exec(ctx, "INSERT INTO version_rows (tables, parsers, views, public, cluster) VALUES (?, ?, ?, ?, ?)",
-		v.Tables, v.Parsers, v.Views, v.Public, v.Cluster)
+	return conn.Exec(ctx, "INSERT INTO version_rows (tables, parsers, views, cluster) VALUES (?, ?, ?, ?)",
+		v.Tables, v.Parsers, v.Views, v.Cluster)
 }
 
 // upgrade creates the tables and views that one server lacks.
@@ -112,17 +108,12 @@ func (s *Store) upgrade(ctx context.Context, at layout, conn driver.Conn, have, 
 			}
 		}
 	}
-	var views []queries.View
-	if have.Tables == 0 || have.Views != want.Views {
-		views = queries.BaseViews()
+	if have.Tables > 0 && have.Views == want.Views {
+		return nil
 	}
-	if want.Public {
+	views := queries.BaseViews()
+	if s.hasOtherClients() {
 		views = append(views, queries.PublicViews()...)
 	}
-	for _, view := range views {
-		if err := conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view.Name+" AS "+view.Select); err != nil {
-			return fmt.Errorf("create view %s: %w", view.Name, err)
-		}
-	}
-	return nil
+	return createViews(ctx, conn, views)
 }

@@ -55,8 +55,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.reader = queries.NewReader(s.conn)
-	// The public views are slow to plan, and only OpenReadOnly reaches an embedded store's.
-	if err := s.prepare(ctx, s.engine == nil && !opts.Private); err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

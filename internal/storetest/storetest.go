@@ -103,7 +103,7 @@ func Rows(t testing.TB, from *store.Store, query string) []string {
 		Text string `ch:"row_text"`
 	}
 	// This creates the public views.
-	readOnly, err := from.OpenReadOnly(t.Context())
+	readOnly, err := from.OpenReadOnly(t.Context(), query)
 	if err != nil {
 		t.Fatal(err)
 	}
