@@ -47,7 +47,7 @@ func BaseViews() []View {
 func PublicViews() []View { return inlined(publicViews()) }
 
 // listsViews matches a statement that asks what there is.
-var listsViews = regexp.MustCompile(`(?i)^\s*show\b|\b(system|information_schema)\W?\.\W?(tables|columns|views)\b`)
+var listsViews = regexp.MustCompile(`(?i)\bshow\s+(full\s+)?tables\b|\b(system|information_schema)\W?\.\W?(tables|columns|views)\b`)
 
 // ViewsFor returns those of the public views that a statement may read.
 func ViewsFor(statement string) []View {
