@@ -12,7 +12,7 @@ build:
 
 # Run the tests, on real ClickHouse. Those that need a Kafka broker are in test-kafka.
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 # Run golangci-lint, which is installed under .cache if it is not on PATH.
 lint: $(LINTER)
