@@ -74,13 +74,13 @@ func TestCommandsInTheManualRun(t *testing.T) {
 	}
 	mustRun(t, "import", "evidence/")
 
-	lines := helpExamples(newApp().Commands)
+	scripts := []string{helpExamples(newApp().Commands)}
 	for path, page := range pages {
 		for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 			if block[1] == "sql" {
 				mustRun(t, "sql", block[2])
 			} else {
-				lines += strings.ReplaceAll(block[2], "\\\n", " ")
+				scripts = append(scripts, strings.ReplaceAll(block[2], "\\\n", " "))
 			}
 		}
 		if filepath.Base(path) == "sql.md" {
@@ -90,7 +90,7 @@ func TestCommandsInTheManualRun(t *testing.T) {
 		}
 	}
 	done := map[string]bool{}
-	for _, match := range commandLine.FindAllStringSubmatch(lines, -1) {
+	for _, match := range commandLine.FindAllStringSubmatch(strings.Join(scripts, "\n"), -1) {
 		if !done[match[1]] {
 			done[match[1]] = true
 			tryCommand(t, shellWords(match[1]))
