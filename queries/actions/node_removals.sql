@@ -45,7 +45,7 @@ ASOF LEFT JOIN node_lives_in(cluster = {cluster:String}, since = {since:DateTime
     ON removal.cluster = life.cluster AND removal.target = life.node AND removal.started > life.after
 LEFT JOIN (
     SELECT cluster, groupUniqArray(group_name) AS groups
-    FROM facts_in(kinds = ['scale-up', 'group-status'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)} + INTERVAL 1 DAY)
+    FROM fact_copies_in(kinds = ['scale-up', 'group-status'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)} + INTERVAL 1 DAY)
     WHERE group_name != '' AND (format != 'cloud' OR source = 'gke-autoscaler')
     GROUP BY cluster
 ) AS known ON removal.cluster = known.cluster

@@ -13,7 +13,10 @@ FROM (
     FROM (
         SELECT cluster, kind, time, node, group_name,
                maxIf(time, kind = 'node-gone') OVER (PARTITION BY cluster, node ORDER BY time, kind, group_name ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after
-        FROM facts_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
+        FROM (
+            SELECT DISTINCT cluster, kind, time, node, group_name
+            FROM fact_copies_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
+        )
     )
     GROUP BY cluster, node, after
 ) AS life
@@ -23,7 +26,7 @@ ASOF LEFT JOIN (
         SELECT cluster, time AS at, group_name,
                ifNull(max(to_size - from_size) OVER (PARTITION BY cluster, group_name, to_size), 1) AS requested,
                lagInFrame((time, group_name)) OVER (PARTITION BY cluster ORDER BY time, group_name) AS previous
-        FROM facts_in(kinds = ['scale-up'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
+        FROM fact_copies_in(kinds = ['scale-up'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
         WHERE format != 'cloud' OR source = 'gke-autoscaler'
     )
 ) AS grown ON life.cluster = grown.cluster AND life.added_at >= grown.at

@@ -2,7 +2,7 @@
 -- A drain gives a row for each pod that it lists.
 WITH wanted AS (
     SELECT arrayJoin(arrayFilter(word -> word != '', arrayConcat([name, related_uid], names)))
-    FROM facts_in(kinds = ['eviction', 'preemption', 'node-removal', 'removal-blocked'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+    FROM fact_copies_in(kinds = ['eviction', 'preemption', 'node-removal', 'removal-blocked'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
 )
 SELECT cluster, kind, time, slack, uid, related_kind, related_namespace, related_name, related_uid, node, actor, reason, outcome, cite,
        if(listed = '', name, splitByChar('/', listed)[-1]) AS pod,

@@ -37,7 +37,7 @@ FROM (
         ) AS told
         LEFT JOIN (
             SELECT cluster, key, max(node) AS machine_node
-            FROM facts_in(kinds = ['instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
+            FROM fact_copies_in(kinds = ['instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
             WHERE key != ''
             GROUP BY cluster, key
         ) AS machine ON told.cluster = machine.cluster AND told.machine_id = machine.key
