@@ -45,7 +45,7 @@ func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Ac
 		FROM (
 		    -- An Event's age shows only that the object exists: it may be counted from the wrong time.
 		    SELECT cluster, if(kind = 'event' AND uid = '', toDateTime64(0, 9, 'UTC'), time) AS seen, multiIf({kind:String} = 'Node', '', namespace = '' OR related_name = {name:String}, related_namespace, namespace) AS space
-		    FROM facts_in(kinds = {kinds:Array(String)}, %[1]s) WHERE %[2]s
+		    FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE %[2]s
 		    UNION ALL
 		    SELECT cluster, time, namespace FROM objects_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})
 		WHERE {namespace:String} IN ('', space) OR space = ''
@@ -73,7 +73,7 @@ func (r *Reader) Similar(ctx context.Context, window Window, sought Sought) ([]s
 		SELECT seen.1 AS its_kind, seen.2 AS space, seen.3 AS its_name
 		FROM (
 		    SELECT DISTINCT arrayJoin([(toString(object_kind), namespace, name), (toString(related_kind), related_namespace, related_name), ('Node', '', node)]) AS seen
-		    FROM facts_in(kinds = {kinds:Array(String)}, %[1]s)
+		    FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s)
 		    UNION DISTINCT
 		    SELECT DISTINCT (toString(kind), namespace, name) FROM objects_in(kinds = %[2]s, %[1]s))
 		WHERE has(%[2]s, its_kind) AND its_name != ''

@@ -16,7 +16,8 @@ func evictionLoopAnalyzer() analyzer {
 }
 
 func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
-	runs, err := reader.DeschedulerRuns(ctx, s.Window)
+	runs, err := reader.DeschedulerRuns(ctx, s.aroundCycles())
+	runs = slices.DeleteFunc(runs, func(run schema.DeschedulerRun) bool { return !s.Holds(run.Time) })
 	if err != nil || len(runs) == 0 {
 		return correlate.Findings{}, err
 	}
@@ -24,9 +25,10 @@ func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (co
 		Runs:   runs,
 		Logged: slices.ContainsFunc(s.Sources, func(count schema.Tally) bool { return count.Source == schema.SourceDescheduler }),
 	}
-	if history.Evictions, err = reader.Evictions(ctx, s.Window); err != nil {
+	if history.Evictions, err = reader.Evictions(ctx, s.aroundCycles()); err != nil {
 		return correlate.Findings{}, err
 	}
+	history.Evictions = slices.DeleteFunc(history.Evictions, func(eviction schema.Eviction) bool { return !s.Holds(eviction.Time) })
 	if history.Jobs, err = reader.Facts(ctx, s.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactJobCreated}}); err != nil {
 		return correlate.Findings{}, err
 	}

@@ -23,7 +23,7 @@ func flappingAnalyzer() analyzer {
 			schema.FactVersion, schema.FactNodeUnneeded, schema.FactRemovalBlocked, schema.FactPodPending,
 		},
 		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
-			loader := flappingLoader{reader, scope, scope.Widen(2*scope.CycleWindow+origin.Lookback, scope.CycleWindow)}
+			loader := flappingLoader{reader, scope, scope.aroundCycles()}
 			history, err := loader.history(ctx)
 			if err != nil {
 				return correlate.Findings{}, err
@@ -38,10 +38,15 @@ func flappingAnalyzer() analyzer {
 	}
 }
 
+// aroundCycles reaches the removal before the first scale-up, and the scale-up
+// before that. Whoever else reads a view over it shares the flapping analyzer's read.
+func (s scope) aroundCycles() queries.Window {
+	return s.Widen(2*s.CycleWindow+origin.Lookback, s.CycleWindow)
+}
+
 type flappingLoader struct {
 	reader *queries.Reader
 	scope  scope
-	// window reaches the removal before the first scale-up, and the scale-up before that.
 	window queries.Window
 }
 

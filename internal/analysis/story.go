@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"backwake/correlate"
-	"backwake/correlate/flapping/origin"
 	"backwake/correlate/hpa"
 	"backwake/correlate/scaledown"
 	"backwake/correlate/story"
@@ -95,9 +94,8 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope); return err })
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
-	// With the flapping analyzer's window, it need not read these views again.
 	cycles := held.scope
-	cycles.Window = cycles.Widen(2*cycles.CycleWindow+origin.Lookback, cycles.CycleWindow)
+	cycles.Window = cycles.aroundCycles()
 	var scaleUps []schema.ScaleUp
 	var removals []schema.NodeRemoval
 	group.Go(func() error { return addActions(ctx, reader, cycles, "scale_ups", &scaleUps, schema.FactScaleUp) })

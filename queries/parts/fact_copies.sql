@@ -2,10 +2,10 @@
 -- Only the columns that it uses are then read.
 WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
 SELECT kind, if(stored.cluster = '', known.3, toString(stored.cluster)) AS cluster, time, source, format,
-       name, related_uid, node, group_name, from_size, to_size, names, key
+       object_kind, namespace, name, uid, related_kind, related_namespace, related_name, related_uid, node, group_name, from_size, to_size, names, key
 FROM fact_rows AS stored
 WHERE kind IN {kinds:Array(String)}
   AND ({cluster:String} = '*' OR stored.cluster = {cluster:String} OR (stored.cluster = '' AND known.3 = {cluster:String}))
   AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
   AND input IN known.1
-  AND (empty(known.4) OR cityHash64(input, line, item) NOT IN known.4)
+  AND (empty(known.4) OR kind = 'event' OR cityHash64(input, line, item) NOT IN known.4)
