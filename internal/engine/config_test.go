@@ -62,7 +62,7 @@ func TestSmallPartsAreMergedAndTheirFilesDeleted(t *testing.T) {
 
 func TestLargeQueriesSpillAndHugeOnesFailAlone(t *testing.T) {
 	const codeMemoryLimit = 241
-	e := open(t, Options{Scratch: true, ExtraConfig: "<max_server_memory_usage>800000000</max_server_memory_usage>"})
+	e := open(t, Options{Scratch: true, ExtraConfig: "<max_server_memory_usage>1500000000</max_server_memory_usage>"})
 	first := e.child
 	db := connect(t, e, e.Owner())
 	const wide = "(SELECT concat(toString(number), repeat('x', 1000)) AS s FROM numbers(600000))"
