@@ -14,7 +14,7 @@ const (
 	blockRecords = 4096
 	blockWeight  = 1 << 20
 	// The other rows are few, so they are gathered up to this many bytes.
-	restWeight = 16 << 20
+	restWeight = 24 << 20
 	// The bytes that a row takes without its text.
 	recordWeight = 160
 	factWeight   = 512
