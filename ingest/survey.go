@@ -142,7 +142,7 @@ func lastLines(block []byte) []byte {
 // sample parses a block's worth of text, and reports whether any was recognized.
 func (s *surveyor) sample(of *file, text io.Reader) (known bool) {
 	left := blockBytes
-	s.framer.Kubectl = kubectl.Reader{CapturedAt: of.clues.CapturedAt}
+	s.framer.Kubectl = kubectl.Reader{CapturedAt: of.clues.CapturedAt, Guessed: s.options.CapturedAt.IsZero()}
 	_ = s.framer.Read(text, func(next frame.Frame) error {
 		s.parser.Parse(next)
 		for i := range s.out.Batch.Records {

@@ -20,7 +20,7 @@ import (
 // sample is one timed run.
 type sample struct {
 	elapsed time.Duration
-	// cpu is the command's and, as of the last look at them, its children's.
+	// cpu is the command's and its engine's, which it waits for.
 	cpu time.Duration
 	// peak is the command's own memory and enginePeak its children's, in bytes.
 	peak, enginePeak int64
@@ -92,11 +92,10 @@ func timed(command *exec.Cmd) (sample, error) {
 			result.peak = max(result.peak, peakMemory(command.Process.Pid))
 			for _, child := range children(command.Process.Pid) {
 				result.enginePeak = max(result.enginePeak, peakMemory(child))
-				result.cpu = max(result.cpu, cpuTime(child))
 			}
 		case err := <-done:
 			result.elapsed = time.Since(start)
-			result.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+			result.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 			if err != nil {
 				return result, fmt.Errorf("%s: %w: %s", command, err, &stderr)
 			}
@@ -113,16 +112,6 @@ func peakMemory(pid int) int64 {
 	}
 	status, _ := process.NewStatus()
 	return int64(status.VmHWM)
-}
-
-// cpuTime gives 0 for a process that has just ended.
-func cpuTime(pid int) time.Duration {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0
-	}
-	stat, _ := process.Stat()
-	return time.Duration(stat.CPUTime() * float64(time.Second))
 }
 
 func children(pid int) []int {
