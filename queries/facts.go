@@ -36,7 +36,7 @@ func (r *Reader) Facts(ctx context.Context, window Window, filter FactFilter) ([
 	window = where.around(window, filter.Around)
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
-		ORDER BY time, cluster, kind, namespace, name, node, group_name, text, tuple(* EXCEPT (origin, cite))`, WindowCall, &where)
+		ORDER BY time, cluster, kind, namespace, name, node, group_name, text, identity(tuple(* EXCEPT (origin, cite)))`, WindowCall, &where)
 	facts, err := r.SelectFacts(ctx, query, window.Args(where.args...)...)
 	if err != nil {
 		return nil, fmt.Errorf("read facts: %w", err)

@@ -37,8 +37,10 @@ func Actions[T any](ctx context.Context, r *Reader, view string, window Window) 
 	return actions, nil
 }
 
+// actionsQuery orders by every column, so that equal stores give equal reports. They
+// are one expression, since planning hashes the whole view for each that it orders by.
 func actionsQuery(view string) string {
-	return fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, cluster, tuple(*)", view, WindowCall)
+	return fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, identity((cluster, *))", view, WindowCall)
 }
 
 // Select reads a query's rows into structs; see Each.

@@ -38,7 +38,7 @@ func (r *Reader) LatestSettings(ctx context.Context, window Window, kinds []sche
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s)
 		WHERE source NOT IN ('%s', '%s') AND time IN (
 			SELECT max(time) FROM fact_rows WHERE kind IN {kinds:Array(String)} AND time <= {until:DateTime64(9)}
-			GROUP BY cluster, input, source, kind, namespace, name, key)
+			GROUP BY cityHash64(cluster, input, source, kind, namespace, name, key))
 		ORDER BY time DESC, kind, namespace, name, key, reason, related_name LIMIT 1 BY kind, namespace, name, key`,
 		WindowCall, schema.SourceScheduler, schema.SourceControllerManager)
 	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("kinds", texts(kinds)))...)

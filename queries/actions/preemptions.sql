@@ -2,7 +2,6 @@
 --
 --   workload    as in evictions
 --   preemptor   the pod that took its place, as namespace/name; the audit log alone does not say
-SELECT cluster, time, slack, nullIf(pod_namespace, '') AS namespace, pod, nullIf(pod_workload, '') AS workload,
-       nullIf(pod_node, '') AS node, nullIf(other, '') AS preemptor, cited
-FROM pod_disruptions_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+SELECT cluster, time, slack, namespace, pod, workload, node, other_pod AS preemptor, cited
+FROM disruptions_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
 WHERE kind = 'preemption'

@@ -8,16 +8,12 @@ SELECT life.cluster AS cluster, node, after, label,
        if(toFloat64(added_at) - toFloat64(grown.at) <= 900 AND toFloat64(added_at) - rival_at > 900
               AND count() OVER (PARTITION BY life.cluster, grown.at) <= requested, grown.group_name, '') AS adder
 FROM (
-    SELECT cluster, node, after, argMaxIf(group_name, (time, group_name), group_name != '') AS label,
-           addSeconds(minIf(time, kind = 'node-added'), 3) AS added_at
-    FROM (
-        SELECT cluster, kind, time, node, group_name,
-               maxIf(time, kind = 'node-gone') OVER (PARTITION BY cluster, node ORDER BY time, kind, group_name ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after
-        FROM (
-            SELECT DISTINCT cluster, kind, time, node, group_name
-            FROM fact_copies_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
-        )
-    )
+    SELECT seen.cluster AS cluster, seen.node AS node, gone.time AS after,
+           argMaxIf(seen.group_name, (seen.time, seen.group_name), seen.group_name != '') AS label,
+           addSeconds(minIf(seen.time, seen.kind = 'node-added'), 3) AS added_at
+    FROM fact_copies_in(kinds = ['node-added', 'node-gone', 'instance'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)}) AS seen
+    ASOF LEFT JOIN fact_copies_in(kinds = ['node-gone'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)}) AS gone
+        ON seen.cluster = gone.cluster AND seen.node = gone.node AND seen.time > gone.time
     GROUP BY cluster, node, after
 ) AS life
 ASOF LEFT JOIN (

@@ -1,6 +1,6 @@
 -- The namespace of each bare pod name that has only one.
 SELECT cluster, pod AS name, max(own_namespace) AS known_namespace
-FROM pod_mentions_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+FROM pod_mentions_in(named_by = ['node-removal', 'removal-blocked'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
 WHERE own_namespace != ''
 GROUP BY cluster, pod
 HAVING min(own_namespace) = known_namespace

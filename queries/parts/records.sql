@@ -1,7 +1,7 @@
 -- Every record, once. Only inputs that overlap pay for merging by content; there a
 -- line counts as often as it stands in the input that has it most.
 WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known,
-     (SELECT groupArray(id) FROM overlapping_inputs) AS overlapping,
+     (SELECT tuple(groupArray(id)) FROM overlapping_inputs) AS overlapping,
      stored AS (
          SELECT *, if(cluster = '', known.3, toString(cluster)) AS home, transform(input, known.1, known.2, '') AS file
          FROM record_rows FINAL
@@ -12,7 +12,7 @@ WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known,
 SELECT home AS cluster, time, slack, toString(source) AS source, format, level, caller, toString(emitter) AS emitter, message,
        concat(file, ':', toString(line)) AS origin, input, line, item
 FROM stored
-WHERE input NOT IN overlapping
+WHERE input NOT IN overlapping.1
 UNION ALL
 SELECT home, time, slack, best.4, format, level, caller, best.5, message,
        concat(best.2, ':', toString(place.1)), best.3, place.1, place.2
@@ -23,7 +23,7 @@ FROM (
         SELECT home, time, format, level, caller, message, input, file, min(slack) AS own_slack,
                toString(min(source)) AS own_source, toString(max(emitter)) AS own_emitter, groupArray((line, item)) AS places
         FROM stored
-        WHERE notEmpty(overlapping) AND input IN overlapping
+        WHERE notEmpty(overlapping.1) AND input IN overlapping.1
         GROUP BY home, time, format, level, caller, message, input, file
     )
     GROUP BY home, time, format, level, caller, message
