@@ -35,6 +35,9 @@ type Options struct {
 	// Scratch makes a throwaway store: nothing is synced to disk, and it is
 	// removed afterwards, even if the command is killed.
 	Scratch bool
+	// HoldMerges starts the engine with the merges of its tables stopped, each until
+	// SYSTEM START MERGES names it.
+	HoldMerges bool
 	// Notices is told when the engine library has to be fetched. It may be nil.
 	Notices io.Writer
 	// ExtraConfig is XML, without the <clickhouse> root, that is merged over the

@@ -89,7 +89,7 @@ func (s *Store) connect(ctx context.Context) (err error) {
 }
 
 func (s *Store) startEngine(ctx context.Context) (_ *clickhouse.Options, err error) {
-	s.engine, err = engine.Open(ctx, engine.Options{Dir: s.opts.Dir, Scratch: s.opts.Scratch, Notices: s.opts.Notices})
+	s.engine, err = engine.Open(ctx, engine.Options{Dir: s.opts.Dir, Scratch: s.opts.Scratch, HoldMerges: !s.opts.Scratch, Notices: s.opts.Notices})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,9 @@ import (
 	"backwake/queries"
 )
 
+// Exec runs a statement as the store's owner.
+func (s *Store) Exec(ctx context.Context, statement string) error { return s.conn.Exec(ctx, statement) }
+
 // Watched gives the same store, calling before ahead of each statement. If that
 // fails, so does the statement.
 func (s *Store) Watched(before func(statement string) error) *Store {

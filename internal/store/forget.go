@@ -178,6 +178,9 @@ func idsParameter(inputs []schema.InputID) any {
 
 // deleteWhere rewrites the table's parts, so the rows really leave the disk.
 func (s *Store) deleteWhere(ctx context.Context, table, condition string, args ...any) error {
+	if err := s.resumeMerges(ctx, table); err != nil {
+		return err
+	}
 	have, err := s.versions(ctx)
 	if err != nil {
 		return err
@@ -189,21 +192,4 @@ func (s *Store) deleteWhere(ctx context.Context, table, condition string, args .
 	return s.onEach(ctx, spread, func(at layout, conn driver.Conn) error {
 		return conn.Exec(ctx, "ALTER TABLE "+at.local(table)+" DELETE WHERE "+condition+" SETTINGS mutations_sync = 2", args...)
 	})
-}
-
-// sweep deletes the parts that merges and mutations have left behind. A server
-// does so by itself, but an embedded engine seldom lives long enough.
-func (s *Store) sweep(ctx context.Context) error {
-	if s.engine == nil {
-		return nil
-	}
-	type row struct {
-		Table string `ch:"table"`
-	}
-	rows, err := queries.Select[row](ctx, s.reader, "SELECT DISTINCT table FROM system.parts WHERE database = currentDatabase() AND NOT active")
-	for _, row := range rows {
-		// Dropping a partition that cannot exist clears old parts as a side effect.
-		err = errors.Join(err, s.conn.Exec(ctx, "SYSTEM WAIT LOADING PARTS "+row.Table), s.conn.Exec(ctx, "ALTER TABLE "+row.Table+" DROP PARTITION ID '0'"))
-	}
-	return err
 }

@@ -40,6 +40,9 @@ func (t table[R]) inBlocksOf(rows int) table[R] {
 
 // insert makes one attempt to store the rows.
 func (t table[R]) insert(ctx context.Context, s *Store, pieces iter.Seq[[]R]) error {
+	if err := s.resumeMerges(ctx, t.name); err != nil {
+		return err
+	}
 	batch, err := s.conn.PrepareBatch(ctx, t.query)
 	if err != nil {
 		return err

@@ -1,3 +1,6 @@
+{{- if .HoldMerges}}
+SYSTEM STOP MERGES;
+{{end -}}
 SYSTEM START LISTEN TCP;
 {{- if .HTTP}}
 SYSTEM START LISTEN HTTP;

@@ -35,7 +35,7 @@
       <no_password/>
       <networks><ip>127.0.0.1</ip><ip>::1</ip></networks>
       <profile>boot</profile>
-      <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
+      <grants><query>GRANT SYSTEM LISTEN, SYSTEM MERGES ON *.*</query></grants>
     </default>
     <owner>
       <password_sha256_hex>{{.OwnerHash}}</password_sha256_hex>
