@@ -24,3 +24,10 @@ func TestBaseViewsLookUpInputsAsASnapshotExpects(t *testing.T) {
 		}
 	}
 }
+
+func TestPodDeletionsCallsDisruptionsAsItsReadExpects(t *testing.T) {
+	view := callable()["pod_deletions_in("]
+	if strings.Count(view, "disruptions_in(") != 1 || !strings.Contains(view, " "+disruptionsCall) {
+		t.Errorf("pod_deletions does not read disruptions once, by %s", disruptionsCall)
+	}
+}

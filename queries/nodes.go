@@ -35,36 +35,3 @@ func (r *Reader) RemovalBlockers(ctx context.Context, window Window) ([]schema.R
 func (r *Reader) DeschedulerRuns(ctx context.Context, window Window) ([]schema.DeschedulerRun, error) {
 	return Actions[schema.DeschedulerRun](ctx, r, "descheduler_runs", window)
 }
-
-// disruption is an eviction or a preemption. One read gives both, since most of
-// its cost is looking up the pods.
-type disruption struct {
-	schema.Eviction
-	Kind     schema.FactKind `ch:"kind"`
-	OtherPod string          `ch:"other_pod"`
-}
-
-// Evictions reads the evictions view.
-func (r *Reader) Evictions(ctx context.Context, window Window) (evictions []schema.Eviction, err error) {
-	all, err := Actions[disruption](ctx, r, "disruptions", window)
-	for _, d := range all {
-		if d.Kind == schema.FactEviction {
-			d.ActorPod = d.OtherPod
-			evictions = append(evictions, d.Eviction)
-		}
-	}
-	return evictions, err
-}
-
-// Preemptions reads the preemptions view.
-func (r *Reader) Preemptions(ctx context.Context, window Window) (preemptions []schema.Preemption, err error) {
-	all, err := Actions[disruption](ctx, r, "disruptions", window)
-	for _, d := range all {
-		if d.Kind == schema.FactPreemption {
-			preemptions = append(preemptions, schema.Preemption{
-				Action: d.Action, Namespace: d.Namespace, Pod: d.Pod, Workload: d.Workload, Node: d.Node, Preemptor: d.OtherPod,
-			})
-		}
-	}
-	return preemptions, err
-}

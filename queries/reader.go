@@ -22,14 +22,8 @@ func NewReader(conn driver.Conn) *Reader {
 // Actions reads an action view in order of time.
 func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
 	query := actionsQuery(view)
-	actions, err := remembered(r, view, window, func() (all []T, err error) {
-		parts, err := r.slicesOf(ctx, query, window)
-		for _, part := range parts {
-			if err == nil {
-				err = Each(ctx, r, func(action T) error { all = append(all, action); return nil }, query, part.Args()...)
-			}
-		}
-		return all, err
+	actions, err := remembered(r, view, window, func() ([]T, error) {
+		return inSlices(ctx, r, query, window, func(part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)
@@ -37,10 +31,12 @@ func Actions[T any](ctx context.Context, r *Reader, view string, window Window) 
 	return actions, nil
 }
 
-// actionsQuery orders by every column, so that equal stores give equal reports. They
-// are one expression, since planning hashes the whole view for each that it orders by.
-func actionsQuery(view string) string {
-	return fmt.Sprintf("SELECT * FROM %s_in(%s) ORDER BY time, identity((cluster, *))", view, WindowCall)
+func actionsQuery(view string) string { return inOrder(view + "_in(" + WindowCall + ")") }
+
+// inOrder sorts actions by every column, so that equal stores give equal reports. The
+// columns are one expression, since planning hashes the whole view for each that it sorts by.
+func inOrder(actions string) string {
+	return "SELECT * FROM " + actions + " ORDER BY time, identity((cluster, *))"
 }
 
 // Select reads a query's rows into structs; see Each.

@@ -35,12 +35,12 @@ func (r *Reader) FirstFacts(ctx context.Context, window Window, filter FactFilte
 // of the autoscaler's flags.
 func (r *Reader) LatestSettings(ctx context.Context, window Window, kinds []schema.FactKind) ([]schema.Fact, error) {
 	// The subquery spares merging the copies of all the earlier ones.
-	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s)
-		WHERE source NOT IN ('%s', '%s') AND time IN (
-			SELECT max(time) FROM fact_rows WHERE kind IN {kinds:Array(String)} AND time <= {until:DateTime64(9)}
-			GROUP BY cityHash64(cluster, input, source, kind, namespace, name, key))
+	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %[1]s)
+		WHERE %[2]s AND time IN (
+			SELECT max(time) FROM fact_rows WHERE kind IN {kinds:Array(String)} AND time <= {until:DateTime64(9)} AND %[2]s
+			GROUP BY cluster, input, source, kind, namespace, name, key)
 		ORDER BY time DESC, kind, namespace, name, key, reason, related_name LIMIT 1 BY kind, namespace, name, key`,
-		WindowCall, schema.SourceScheduler, schema.SourceControllerManager)
+		WindowCall, fmt.Sprintf("source NOT IN ('%s', '%s')", schema.SourceScheduler, schema.SourceControllerManager))
 	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("kinds", texts(kinds)))...)
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)

@@ -27,6 +27,16 @@ var (
 	quotedKind = regexp.MustCompile(`'([^']*)'`)
 )
 
+// inSlices joins what read gives for each slice of a query's window.
+func inSlices[T any](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
+	parts, err := r.slicesOf(ctx, query, window)
+	rows := make([][]T, len(parts))
+	for i := 0; i < len(parts) && err == nil; i++ {
+		rows[i], err = read(parts[i])
+	}
+	return slices.Concat(rows...), err
+}
+
 // slicesOf cuts a window so that each part holds about sliceFacts of the facts that a query reads.
 func (r *Reader) slicesOf(ctx context.Context, query string, window Window) ([]Window, error) {
 	if r.snapshot == nil || r.snapshot.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep {

@@ -38,6 +38,10 @@ func (s scope) hasFacts(kinds ...schema.FactKind) bool {
 	return slices.ContainsFunc(kinds, func(kind schema.FactKind) bool { return s.present[string(kind)] })
 }
 
+// mayHold reports whether a read around the window can find any of the kinds. Only
+// the window itself has been looked at.
+func (s scope) mayHold(kinds ...schema.FactKind) bool { return !s.IsOpen() || s.hasFacts(kinds...) }
+
 // hasObjects reports whether the window holds an object of any of the kinds.
 func (s scope) hasObjects(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return s.present[kind] })

@@ -25,10 +25,11 @@ func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (co
 		Runs:   runs,
 		Logged: slices.ContainsFunc(s.Sources, func(count schema.Tally) bool { return count.Source == schema.SourceDescheduler }),
 	}
-	if history.Evictions, err = reader.Evictions(ctx, s.aroundCycles()); err != nil {
+	disruptions, err := loadDisruptions(ctx, reader, s)
+	if err != nil {
 		return correlate.Findings{}, err
 	}
-	history.Evictions = slices.DeleteFunc(history.Evictions, func(eviction schema.Eviction) bool { return !s.Holds(eviction.Time) })
+	history.Evictions = disruptions.Evictions(s.Window)
 	if history.Jobs, err = reader.Facts(ctx, s.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactJobCreated}}); err != nil {
 		return correlate.Findings{}, err
 	}

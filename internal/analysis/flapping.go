@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,9 +41,9 @@ func flappingAnalyzer() analyzer {
 
 // aroundCycles reaches the removal before the first scale-up, and the scale-up
 // before that. Whoever else reads a view over it shares the flapping analyzer's read.
-func (s scope) aroundCycles() queries.Window {
-	return s.Widen(2*s.CycleWindow+origin.Lookback, s.CycleWindow)
-}
+func (s scope) aroundCycles() queries.Window { return s.Widen(s.beforeCycles(), s.CycleWindow) }
+
+func (s scope) beforeCycles() time.Duration { return 2*s.CycleWindow + origin.Lookback }
 
 type flappingLoader struct {
 	reader *queries.Reader
@@ -50,14 +51,9 @@ type flappingLoader struct {
 	window queries.Window
 }
 
-// mayHold reports whether a read can find anything. Only the scope's own window has been looked at.
-func (l flappingLoader) mayHold(kinds ...schema.FactKind) bool {
-	return !l.scope.IsOpen() || l.scope.hasFacts(kinds...)
-}
-
 // readFacts starts a read, unless it is known to find nothing.
 func (l flappingLoader) readFacts(ctx context.Context, group *errgroup.Group, into *[]schema.Fact, filter queries.FactFilter) {
-	if l.mayHold(filter.Kinds...) {
+	if l.scope.mayHold(filter.Kinds...) {
 		group.Go(func() (err error) { *into, err = l.reader.FirstFacts(ctx, l.window, filter); return err })
 	}
 }
@@ -67,7 +63,7 @@ func (l flappingLoader) history(ctx context.Context) (flapping.History, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { history.ScaleUps, err = l.reader.ScaleUps(ctx, l.window); return err })
 	group.Go(func() (err error) { history.Removals, err = l.reader.NodeRemovals(ctx, l.window); return err })
-	if l.mayHold(flapping.NodeFacts()...) {
+	if l.scope.mayHold(flapping.NodeFacts()...) {
 		group.Go(func() (err error) {
 			history.Facts, err = l.reader.Facts(ctx, l.window, queries.FactFilter{Kinds: flapping.NodeFacts()})
 			return err
@@ -112,21 +108,20 @@ func (l flappingLoader) evidence(ctx context.Context, wanted flapping.Wanted) (f
 }
 
 func (l flappingLoader) readActions(ctx context.Context, group *errgroup.Group, into *flapping.Evidence) {
-	if l.mayHold(schema.FactDeschedulerRun) {
+	if l.scope.mayHold(schema.FactDeschedulerRun) {
 		group.Go(func() (err error) { into.Runs, err = l.reader.DeschedulerRuns(ctx, l.window); return err })
 	}
-	if l.mayHold(schema.FactEviction) {
-		group.Go(func() (err error) { into.Evictions, err = l.reader.Evictions(ctx, l.window); return err })
-	}
-	if l.mayHold(schema.FactPreemption) {
-		group.Go(func() (err error) { into.Preemptions, err = l.reader.Preemptions(ctx, l.window); return err })
-	}
+	group.Go(func() error {
+		disruptions, err := loadDisruptions(ctx, l.reader, l.scope)
+		into.Evictions, into.Preemptions = disruptions.Evictions(l.window), disruptions.Preemptions(l.window)
+		return err
+	})
 }
 
 // readSettings reads what holds until it is changed, and so may be of any age.
 func (l flappingLoader) readSettings(ctx context.Context, group *errgroup.Group, facts *[]schema.Fact, objects *[]schema.Object) {
 	ever := queries.Window{Cluster: l.window.Cluster}
-	if kinds := []schema.FactKind{schema.FactFlag, schema.FactHPATarget}; l.mayHold(kinds...) {
+	if kinds := []schema.FactKind{schema.FactFlag, schema.FactHPATarget}; l.scope.mayHold(kinds...) {
 		group.Go(func() (err error) { *facts, err = l.reader.LatestSettings(ctx, ever, kinds); return err })
 	}
 	if !l.scope.IsOpen() || l.scope.hasObjects(flapping.ObjectKinds()...) {

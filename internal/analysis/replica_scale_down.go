@@ -41,18 +41,19 @@ func runScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (fo
 }
 
 func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (in scaledown.Evidence, err error) {
-	scope.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
+	near := scope
+	near.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
 	group, ctx := errgroup.WithContext(ctx)
+	if scope.hasFacts(schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption) {
+		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope); return err })
+	}
 	group.Go(func() error {
-		return addActions(ctx, reader, scope, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
+		return addActions(ctx, reader, near, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
 	})
-	group.Go(func() error { return addRescales(ctx, reader, scope, &in.Rescales) })
-	group.Go(func() error {
-		return addActions(ctx, reader, scope, "pod_deletions", &in.Deletions, schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption)
-	})
+	group.Go(func() error { return addRescales(ctx, reader, near, &in.Rescales) })
 	if scope.hasFacts(schema.FactExcessPods) {
 		group.Go(func() (err error) {
-			in.Excesses, err = reader.Facts(ctx, scope.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
+			in.Excesses, err = reader.Facts(ctx, near.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
 			return err
 		})
 	}

@@ -14,9 +14,9 @@ sightings AS (
            kind != 'pod-scheduled' AS ends, format = 'event' AND uid = '' AND related_uid = '' AS pasted, format = 'log' AS logged, [cite] AS cites
     FROM facts_in(kinds = ['pod-deleted', 'pod-stopping', 'pod-scheduled'], cluster = {cluster:String}, since = earliest, until = latest)
     UNION ALL
-    SELECT cluster, time, slack, pod_namespace, pod, '', '', '', pod_workload, pod_node, if(kind = 'preemption', 'kube-scheduler', doer),
-           toString(kind), if(kind = 'preemption', other, strategy), true, false, false, cited
-    FROM pod_disruptions_in(cluster = {cluster:String}, since = earliest, until = latest)
+    SELECT cluster, time, slack, ifNull(namespace, ''), pod, '', '', '', ifNull(workload, ''), ifNull(node, ''), if(kind = 'preemption', 'kube-scheduler', ifNull(actor, '')),
+           toString(kind), ifNull(if(kind = 'preemption', other_pod, strategy), ''), true, false, false, cited
+    FROM disruptions_in(cluster = {cluster:String}, since = earliest, until = latest)
 ),
 -- A name that is not generated is used again. Its next pod shows in a new UID, a new binding or a long silence.
 lives AS (

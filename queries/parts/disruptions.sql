@@ -1,4 +1,4 @@
--- The rows of evictions and of preemptions, which a report reads together.
+-- Evictions and preemptions together, with NULL for what is not known.
 SELECT gone.cluster AS cluster, gone.time AS time, slack, nullIf(pod_namespace, '') AS namespace, pod, nullIf(pod_workload, '') AS workload,
        -- Before descheduler 0.24 only the subtotal that follows names the node.
        nullIf(if(pod_node = '' AND gone.strategy LIKE '%NodeUtilization' AND toFloat64(subtotal.at) - toFloat64(gone.time) < 60, subtotal.emptied, pod_node), '') AS node,

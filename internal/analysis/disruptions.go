@@ -1,0 +1,27 @@
+package analysis
+
+import (
+	"context"
+
+	"backwake/correlate/scaledown"
+	"backwake/queries"
+	"backwake/schema"
+)
+
+// loadDisruptions reads as far around a scope as any analyzer needs, so that all share one read.
+func loadDisruptions(ctx context.Context, reader *queries.Reader, s scope) (queries.Disruptions, error) {
+	if !s.mayHold(schema.FactEviction, schema.FactPreemption) {
+		return nil, nil
+	}
+	const reach = scaledown.Reach + queries.DeletionsReach
+	return reader.Disruptions(ctx, s.Widen(max(s.beforeCycles(), reach), max(s.CycleWindow, reach)))
+}
+
+// loadDeletions reads the ends of pods in a scope, and within a scale-down's reach of it.
+func loadDeletions(ctx context.Context, reader *queries.Reader, s scope) ([]schema.PodDeletion, error) {
+	disruptions, err := loadDisruptions(ctx, reader, s)
+	if err != nil {
+		return nil, err
+	}
+	return reader.PodDeletions(ctx, s.Widen(scaledown.Reach, scaledown.Reach), disruptions)
+}

@@ -1,0 +1,37 @@
+package queries_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"backwake/internal/storetest"
+	"backwake/queries"
+)
+
+func TestOneReadOfDisruptionsGivesItsThreeViews(t *testing.T) {
+	reader := storetest.Load(t, filepath.Join(storetest.Recording(t, "flap-descheduler"), "input")).Reader()
+	disruptions, err := reader.Disruptions(t.Context(), queries.Everything)
+	if err != nil {
+		t.Fatal(err)
+	}
+	deletions, err := reader.PodDeletions(t.Context(), queries.Everything, disruptions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sameAsView(t, reader, "evictions", disruptions.Evictions(queries.Everything))
+	sameAsView(t, reader, "preemptions", disruptions.Preemptions(queries.Everything))
+	sameAsView(t, reader, "pod_deletions", deletions)
+}
+
+func sameAsView[T any](t *testing.T, reader *queries.Reader, view string, got []T) {
+	t.Helper()
+	want, err := queries.Actions[T](t.Context(), reader, view, queries.Everything)
+	if err != nil || len(want) == 0 {
+		t.Fatalf("%s has %d rows: %v", view, len(want), err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-view +shared):\n%.3000s", view, diff)
+	}
+}
