@@ -3,6 +3,7 @@
 package allow
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 // Shape is a node of an allow-list: what may be kept of the value at one place
 // in a body. A list has the shape of its items.
 type Shape struct {
-	// members are the keys that are kept, with their own shapes.
-	members map[string]*Shape
+	// members are the keys that are kept, by their length: a map takes twice as long.
+	members [][]named
 	admits  func(key string) bool
 	extra   func(w *jsonval.Writer, v *fastjson.Value)
 	skips   func(item *fastjson.Value) bool
@@ -24,6 +25,11 @@ type Shape struct {
 	plain bool
 	// quotes marks free text, which may quote what the allow-list leaves out.
 	quotes bool
+}
+
+type named struct {
+	key   string
+	shape *Shape
 }
 
 // Plain is the shape of a string, number or boolean, or of a list of them.
@@ -34,13 +40,17 @@ var Message = &Shape{plain: true, quotes: true}
 
 // Keep makes the shape of an object with the named plain members.
 func Keep(names string) *Shape {
-	return (&Shape{members: map[string]*Shape{}}).With(names, Plain)
+	return new(Shape).With(names, Plain)
 }
 
 // With adds the named members, which share a shape.
 func (s *Shape) With(names string, member *Shape) *Shape {
 	for name := range strings.FieldsSeq(names) {
-		s.members[name] = member
+		for len(s.members) <= len(name) {
+			s.members = append(s.members, nil)
+		}
+		// A key that is added again takes the later shape.
+		s.members[len(name)] = slices.Insert(s.members[len(name)], 0, named{name, member})
 	}
 	return s
 }
@@ -75,7 +85,7 @@ func Map() *Shape { return Keep("").WithKeys(func(string) bool { return true }) 
 
 // member returns the shape of a key's value, or nil if it is not kept.
 func (s *Shape) member(key string) *Shape {
-	if found, ok := s.members[key]; ok {
+	if found := s.named(key); found != nil {
 		return found
 	}
 	if strings.HasPrefix(key, "$") {
@@ -87,13 +97,24 @@ func (s *Shape) member(key string) *Shape {
 	return nil
 }
 
+func (s *Shape) named(key string) *Shape {
+	if len(key) < len(s.members) {
+		for _, member := range s.members[len(key)] {
+			if member.key == key {
+				return member.shape
+			}
+		}
+	}
+	return nil
+}
+
 // directive gives a strategic merge patch's key the shape of the list that it orders.
 func (s *Shape) directive(key string) *Shape {
 	switch name, list, _ := strings.Cut(key, "/"); name {
 	case "$patch", "$retainKeys":
 		return Plain
 	case "$setElementOrder", "$deleteFromPrimitiveList":
-		return s.members[list]
+		return s.named(list)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/valyala/fastjson"
 
@@ -39,8 +40,8 @@ type request struct {
 	// event is the Event that the request wrote, if it did.
 	event *kubeevent.Event
 
-	// The stored form, and the parts of it that hold the bodies.
-	message, requestBody, responseBody string
+	// The parts of the stored form that hold the bodies.
+	requestBody, responseBody string
 }
 
 func newRequest(index *rule.Index, e *entry) request {
@@ -78,9 +79,9 @@ func (r *request) store(w *jsonval.Writer) string {
 		}
 	}
 	w.Close('}')
-	r.message = w.Text()
-	r.requestBody, r.responseBody = r.message[request[0]:request[1]], r.message[response[0]:response[1]]
-	return r.message
+	message := w.Text()
+	r.requestBody, r.responseBody = message[request[0]:request[1]], message[response[0]:response[1]]
+	return message
 }
 
 // writeMember returns where in w the member's value starts and ends.
@@ -188,7 +189,9 @@ func (r *request) addFacts(parser *fastjson.Parser, out *emit.Output) {
 	if !r.ruled {
 		return
 	}
-	facts := r.index.CallFacts(r.resource, r.call(parser))
+	other := jsonval.Borrow()
+	defer other.Return()
+	facts := r.index.CallFacts(r.resource, r.call(parser, &other.Parser))
 	if len(facts) == 0 {
 		return
 	}
@@ -203,7 +206,7 @@ func (r *request) addFacts(parser *fastjson.Parser, out *emit.Output) {
 }
 
 // call gives the rules the stored bodies, so that a rebuild finds the same facts.
-func (r *request) call(parser *fastjson.Parser) rule.Call {
+func (r *request) call(requests, responses *fastjson.Parser) rule.Call {
 	call := rule.Call{
 		Verb: strings.Clone(r.verb), Object: r.ref(), Subresource: strings.Clone(r.subresource),
 		User: strings.Clone(r.actor()), UserPod: strings.Clone(r.userPod), UserAgent: strings.Clone(r.userAgent),
@@ -216,12 +219,20 @@ func (r *request) call(parser *fastjson.Parser) rule.Call {
 	case r.accepted():
 		call.Outcome = schema.OutcomeSucceeded
 	}
-	stored, _ := parser.Parse(r.message) // It was just written as JSON; without it the rules see no bodies.
-	call.Request, call.Response = stored.Get("requestObject"), stored.Get("responseObject")
-	if r.change == schema.ChangeCreate || r.change == schema.ChangeUpdate {
-		call.Request = cmp.Or(call.Request, call.Response)
+	call.Request = parseStored(requests, r.requestBody)
+	call.ParseResponse = sync.OnceValue(func() *fastjson.Value { return parseStored(responses, r.responseBody) })
+	if call.Request == nil && (r.change == schema.ChangeCreate || r.change == schema.ChangeUpdate) {
+		call.Request = call.Response()
 	}
 	return call
+}
+
+func parseStored(parser *fastjson.Parser, body string) *fastjson.Value {
+	if body == "" {
+		return nil
+	}
+	value, _ := parser.Parse(body) // It was just written as JSON; without it the rules see no body.
+	return value
 }
 
 // summary is the evidence text: "create pods/eviction shop/web-1 by alice: 201".

@@ -8,6 +8,7 @@ import (
 
 	"backwake/parsers/emit"
 	"backwake/parsers/klog"
+	"backwake/parsers/lex"
 	"backwake/parsers/rule"
 	"backwake/parsers/stamp"
 	"backwake/schema"
@@ -47,7 +48,7 @@ type dump struct {
 }
 
 var dumpParser = sync.OnceValue(func() *participle.Parser[dump] {
-	return participle.MustBuild[dump](participle.Lexer(dumpLexer{}))
+	return participle.MustBuild[dump](participle.Lexer(lex.Definition{Types: symbols, Scan: scanDump}))
 })
 
 func parseDump(message string) Event {

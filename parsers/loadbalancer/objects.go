@@ -35,7 +35,7 @@ func objectRequests() []rule.Request {
 			if call.Outcome != schema.OutcomeSucceeded {
 				return nil
 			}
-			return facts(call.Object, cmp.Or(call.Response, call.Request))
+			return facts(call.Object, cmp.Or(call.Response(), call.Request))
 		}}
 	}
 	return []rule.Request{

@@ -71,7 +71,7 @@ func tainted(call rule.Call) []schema.Fact {
 }
 
 func deleted(call rule.Call) []schema.Fact {
-	return []schema.Fact{{Kind: schema.FactNodeGone, Node: call.Object.Name, Group: poolOf(call.Response), Actor: actorOf(call)}}
+	return []schema.Fact{{Kind: schema.FactNodeGone, Node: call.Object.Name, Group: poolOf(call.Response()), Actor: actorOf(call)}}
 }
 
 func statusWritten(call rule.Call) []schema.Fact {

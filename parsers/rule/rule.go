@@ -83,7 +83,17 @@ type Call struct {
 	// User is the account that acted, and UserPod its pod where the token says.
 	User, UserPod, UserAgent string
 	Outcome                  schema.Outcome
-	Request, Response        *fastjson.Value
+	Request                  *fastjson.Value
+	// ParseResponse is put off, since the body is large and most rules do not read it.
+	ParseResponse func() *fastjson.Value
+}
+
+// Response is the response's body, or nil.
+func (c Call) Response() *fastjson.Value {
+	if c.ParseResponse == nil {
+		return nil
+	}
+	return c.ParseResponse()
 }
 
 // Object reads snapshots of one kind of object. Every rule that matches is used.

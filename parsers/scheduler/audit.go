@@ -52,7 +52,7 @@ func statusWrite(call rule.Call) []schema.Fact {
 }
 
 func victim(call rule.Call) schema.Fact {
-	return preemption(call.Object, schema.Ref{}, jsonval.String(call.Response, "spec", "nodeName"))
+	return preemption(call.Object, schema.Ref{}, jsonval.String(call.Response(), "spec", "nodeName"))
 }
 
 func byScheduler(call rule.Call) bool {

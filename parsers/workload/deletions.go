@@ -135,10 +135,10 @@ func deleteCall(call rule.Call) []schema.Fact {
 		return nil
 	}
 	if call.Object.Name != "" {
-		return calledFor(call, call.Object, call.Response)
+		return calledFor(call, call.Object, call.Response())
 	}
 	var facts []schema.Fact
-	for _, body := range call.Response.GetArray("items") {
+	for _, body := range call.Response().GetArray("items") {
 		pod := beside(call.Object, "Pod", text(body, "metadata", "name"))
 		pod.UID = text(body, "metadata", "uid")
 		facts = append(facts, calledFor(call, pod, body)...)

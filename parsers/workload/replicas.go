@@ -93,7 +93,7 @@ func scaledByKEDA(_ rule.Occurrence, m rule.Match) []schema.Fact {
 
 func scaleCall(call rule.Call) []schema.Fact {
 	to := replicasIn(written(call))
-	if to == nil && (call.Response.Exists("spec") || call.Verb == "update" && call.Request != nil) {
+	if to == nil && (call.Response().Exists("spec") || call.Verb == "update" && call.Request != nil) {
 		to = new(int32(0)) // A Scale leaves out a size of zero.
 	}
 	actor := actorOf(call)

@@ -77,8 +77,8 @@ func accepted(facts func(rule.Call) []schema.Fact) func(rule.Call) []schema.Fact
 
 // written returns the object as a call left it, or else what the call sent.
 func written(call rule.Call) *fastjson.Value {
-	if call.Response.Exists("spec") {
-		return call.Response
+	if call.Response().Exists("spec") {
+		return call.Response()
 	}
 	return call.Request
 }
