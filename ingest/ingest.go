@@ -48,65 +48,28 @@ type Options struct {
 
 // Import reads the paths into the sink. An input that cannot be read is listed
 // in the result and the others go on; the error is the sink's or the context's.
-func Import(ctx context.Context, sink Sink, paths []string, options Options) (Result, error) {
-	begun := Begin(ctx, paths, options)
-	defer begun.Close()
-	return begun.Finish(ctx, sink)
-}
-
-// Begun is an import whose files are being surveyed, which needs no sink.
 //
 // Each file is read twice. A row's key holds a hash of its whole file, and its
 // time depends on the other files, so a quick survey of them all comes first.
-type Begun struct {
-	options Options
-	cancel  context.CancelFunc
-	// found and err are set once surveyed is closed.
-	surveyed chan struct{}
-	found    *finder
-	err      error
-}
-
-// Begin starts an import in the background, for a caller whose sink is slow to open.
-func Begin(ctx context.Context, paths []string, options Options) *Begun {
+func Import(ctx context.Context, sink Sink, paths []string, options Options) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	b := &Begun{options: options, cancel: cancel, surveyed: make(chan struct{})}
-	go func() {
-		b.found = find(paths, options)
-		defer b.found.close()
-		b.err = surveyAll(ctx, b.found.sources, options)
-		close(b.surveyed)
-		<-ctx.Done()
-	}()
-	return b
-}
-
-// Close frees what the import holds. It does not wait: the reading of a terminal
-// or a pipe cannot be interrupted, only abandoned.
-func (b *Begun) Close() { b.cancel() }
-
-// Finish is the rest of Import.
-func (b *Begun) Finish(ctx context.Context, sink Sink) (Result, error) {
+	defer cancel()
+	found, err := survey(ctx, paths, options)
+	if err != nil {
+		return Result{}, err
+	}
 	stored, err := sink.Inputs(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	select {
-	case <-b.surveyed:
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
-	}
-	if b.err != nil {
-		return Result{}, b.err
-	}
-	files := b.found.readable()
-	if b.options.CountOnly && len(stored) == 0 && len(files) == 1 {
+	files := found.readable()
+	if options.CountOnly && len(stored) == 0 && len(files) == 1 {
 		sink = withoutRecords{sink}
 	}
 	if _, err := anchor(ctx, sink, files); err != nil {
 		return Result{}, err
 	}
-	result, err := b.store(ctx, sink, plan(files, files, stored, b.options))
+	result, err := loadAndCommit(ctx, sink, found, plan(files, files, stored, options), options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -118,15 +81,34 @@ func (b *Begun) Finish(ctx context.Context, sink Sink) (Result, error) {
 	if stored, err = sink.Inputs(ctx); err != nil {
 		return Result{}, err
 	}
-	return b.store(ctx, sink, plan(moved, files, stored, b.options))
+	return loadAndCommit(ctx, sink, found, plan(moved, files, stored, options), options)
 }
 
-// store loads the readings, and commits every file's.
-func (b *Begun) store(ctx context.Context, sink Sink, readings []*reading) (Result, error) {
-	if err := load(ctx, sink, b.found.sources, readings, b.options); err != nil {
+// survey finds and surveys the files, and holds them until the context ends. It works
+// apart, since the reading of a terminal or a pipe cannot be interrupted, only abandoned.
+func survey(ctx context.Context, paths []string, options Options) (*finder, error) {
+	var found *finder
+	surveyed := make(chan error, 1)
+	go func() {
+		found = find(paths, options)
+		defer found.close()
+		surveyed <- surveyAll(ctx, found.sources, options)
+		<-ctx.Done()
+	}()
+	select {
+	case err := <-surveyed:
+		return found, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// loadAndCommit loads the readings, and commits every file's.
+func loadAndCommit(ctx context.Context, sink Sink, found *finder, readings []*reading, options Options) (Result, error) {
+	if err := load(ctx, sink, found.sources, readings, options); err != nil {
 		return Result{}, err
 	}
-	result := summarize(b.found, time.Now().UTC())
+	result := summarize(found, time.Now().UTC())
 	if len(result.Inputs) == 0 {
 		return result, nil
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -97,17 +99,21 @@ func (f *importFlags) load(c *cli.Context, opts store.Options, use func(*store.S
 	if file, ok := c.App.ErrWriter.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		f.opts.Progress = bar.show
 	}
-	begun := ingest.Begin(c.Context, c.Args().Slice(), f.opts)
-	defer begun.Close()
-	return withStore(c, opts, func(opened *store.Store) error {
-		result, err := begun.Finish(c.Context, opened)
-		bar.clear()
-		if err != nil {
-			return err
-		}
+	ctx, abandon := context.WithCancelCause(c.Context)
+	defer abandon(nil)
+	opts.Notices = c.App.ErrWriter
+	opening := store.Begin(c.Context, opts, abandon)
+	result, importErr := ingest.Import(ctx, opening, c.Args().Slice(), f.opts)
+	bar.clear()
+	opened, err := opening.Wait()
+	if err != nil {
+		return err
+	}
+	if err = importErr; err == nil {
 		printRejects(c.App.ErrWriter, result)
-		return use(opened, result)
-	})
+		err = use(opened, result)
+	}
+	return cmp.Or(err, opened.Close())
 }
 
 func printRejects(out io.Writer, result ingest.Result) {

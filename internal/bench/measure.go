@@ -20,7 +20,7 @@ import (
 // sample is one timed run.
 type sample struct {
 	elapsed time.Duration
-	// cpu is the command's and its engine's, which it waits for.
+	// cpu is the machine's, since the engine's is not counted as its command's.
 	cpu time.Duration
 	// peak is the command's own memory and enginePeak its children's, in bytes.
 	peak, enginePeak int64
@@ -80,7 +80,7 @@ func timed(command *exec.Cmd) (sample, error) {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	var result sample
-	start := time.Now()
+	start, busy := time.Now(), busyTime()
 	if err := command.Start(); err != nil {
 		return result, err
 	}
@@ -95,13 +95,24 @@ func timed(command *exec.Cmd) (sample, error) {
 			}
 		case err := <-done:
 			result.elapsed = time.Since(start)
-			result.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+			result.cpu = busyTime() - busy
 			if err != nil {
 				return result, fmt.Errorf("%s: %w: %s", command, err, &stderr)
 			}
 			return result, nil
 		}
 	}
+}
+
+// busyTime is how long the cores have worked, or 0 where that is not known.
+func busyTime() time.Duration {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0
+	}
+	stat, _ := proc.Stat()
+	total := stat.CPUTotal
+	return time.Duration((total.User + total.Nice + total.System + total.IRQ + total.SoftIRQ) * float64(time.Second))
 }
 
 // peakMemory gives 0 for a process that has just ended.

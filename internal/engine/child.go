@@ -19,6 +19,9 @@ const (
 	roleSweep   = "sweep" // removes the scratch store of a command that was killed
 )
 
+// engineLockFD is the descriptor on which the child is handed engineLock.
+const engineLockFD = 3
+
 // stopLimit ends an engine that hangs while stopping. The store survives that,
 // as it does kill -9.
 const stopLimit = 30 * time.Second
@@ -34,6 +37,8 @@ func RunIfChild() {
 		fmt.Fprintf(os.Stderr, "\n%s: %v\n", childName, err)
 		os.Exit(1)
 	}
+	// The store is closed, so its command need not wait for this memory to be freed.
+	_ = unix.Flock(engineLockFD, unix.LOCK_UN)
 	os.Exit(0)
 }
 
