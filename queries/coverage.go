@@ -39,7 +39,9 @@ func (r *Reader) SourceCounts(ctx context.Context, window Window) ([]schema.Tall
 	}
 	if len(unread) > 0 {
 		read, err := Select[schema.Tally](ctx, r,
-			"SELECT cluster, source, "+TallyColumns+" FROM records_in("+WindowCall+") WHERE input IN {unread:Array(UInt64)} GROUP BY cluster, source",
+			"SELECT cluster, source, "+TallyColumns+" FROM records_in("+WindowCall+") WHERE input IN {unread:Array(UInt64)} GROUP BY cluster, source"+
+				// The filters are on the key, so they may come before the merging of copies.
+				" SETTINGS optimize_move_to_prewhere_if_final = 1",
 			window.Args(clickhouse.Named("unread", unread))...)
 		if err != nil {
 			return nil, fmt.Errorf("count records: %w", err)

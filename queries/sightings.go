@@ -51,7 +51,10 @@ func (r *Reader) LatestSettings(ctx context.Context, window Window, kinds []sche
 // LatestSpecs reads the last few sightings of each object of some kinds, but for
 // writes of their status: enough to know how they were left.
 func (r *Reader) LatestSpecs(ctx context.Context, window Window, kinds []string) ([]schema.Object, error) {
-	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %s) WHERE subresource = ''
+	// The subquery spares reading the bodies of all the earlier ones.
+	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %[1]s) WHERE subresource = '' AND (namespace, name, time) IN (
+			SELECT namespace, name, arrayJoin(arraySlice(arrayReverseSort(groupUniqArray(time)), 1, 3))
+			FROM object_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE subresource = '' GROUP BY kind, namespace, name, change)
 		ORDER BY time DESC, kind, namespace, name, change, actor, body LIMIT 3 BY kind, namespace, name, change`, WindowCall)
 	objects, err := r.SelectObjects(ctx, query, window.Args(clickhouse.Named("kinds", kinds))...)
 	if err != nil {

@@ -33,23 +33,26 @@ type Sought struct {
 // Locate finds where and when an object was seen.
 func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Activity, error) {
 	named := "(name = {name:String} AND object_kind IN ({kind:String}, '')) OR (related_name = {name:String} AND related_kind = {kind:String})"
+	space := "if(namespace = '' OR related_name = {name:String}, related_namespace, namespace)"
 	switch {
 	case sought.Kind == "Node":
-		named = "node = {name:String} OR (name = {name:String} AND object_kind = 'Node')"
+		named, space = "node = {name:String} OR (name = {name:String} AND object_kind = 'Node')", "''"
 	case sought.Owned != "":
 		named += " OR (startsWith(name, {name:String}) AND match(name, {owned:String}))"
 	}
 	query := fmt.Sprintf(`
-		SELECT cluster, space, minIf(seen, seen > toDateTime64(0, 9)) AS first,
-		       arraySlice(arrayReverseSort(groupUniqArrayIf(toStartOfInterval(seen, INTERVAL 60000 MILLISECOND), seen > toDateTime64(0, 9))), 1, {minutes:UInt32}) AS recent
+		SELECT cluster, space, minIf(time, dated AND toUnixTimestamp64Nano(time) > 0 AS timely) AS first,
+		       arrayMap(minute -> toDateTime64(60 * minute, 9, 'UTC'),
+		                arraySlice(arrayReverseSort(groupUniqArrayIf(intDiv(toUnixTimestamp64Nano(time), 60000000000), timely)), 1, {minutes:UInt32})) AS recent
 		FROM (
-		    -- An Event's age shows only that the object exists: it may be counted from the wrong time.
-		    SELECT cluster, if(kind = 'event' AND uid = '', toDateTime64(0, 9, 'UTC'), time) AS seen, multiIf({kind:String} = 'Node', '', namespace = '' OR related_name = {name:String}, related_namespace, namespace) AS space
-		    FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE %[2]s
+		    SELECT cluster, time, %[3]s AS space, true AS dated FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE kind != 'event' AND (%[2]s)
 		    UNION ALL
-		    SELECT cluster, time, namespace FROM objects_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})
-		WHERE {namespace:String} IN ('', space) OR space = ''
-		GROUP BY cluster, space ORDER BY cluster, space`, WindowCall, named)
+		    -- An Event's age shows only that the object exists: it may be counted from the wrong time.
+		    SELECT cluster, time, %[3]s, uid != '' FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE kind = 'event' AND (%[2]s)
+		    UNION ALL
+		    SELECT cluster, time, namespace, true FROM object_copies_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})
+		GROUP BY cluster, space HAVING space IN ('', {namespace:String}) OR {namespace:String} = ''
+		ORDER BY cluster, space`, WindowCall, named, space)
 	found, err := Select[Activity](ctx, r, query, window.Args(
 		clickhouse.Named("kind", sought.Kind), clickhouse.Named("namespace", sought.Namespace), clickhouse.Named("name", sought.Name),
 		clickhouse.Named("owned", sought.Owned), clickhouse.Named("kinds", texts(sought.Kinds)), clickhouse.Named("minutes", sought.Minutes),
@@ -75,7 +78,7 @@ func (r *Reader) Similar(ctx context.Context, window Window, sought Sought) ([]s
 		    SELECT DISTINCT arrayJoin([(toString(object_kind), namespace, name), (toString(related_kind), related_namespace, related_name), ('Node', '', node)]) AS seen
 		    FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s)
 		    UNION DISTINCT
-		    SELECT DISTINCT (toString(kind), namespace, name) FROM objects_in(kinds = %[2]s, %[1]s))
+		    SELECT DISTINCT (toString(kind), namespace, name) FROM object_copies_in(kinds = %[2]s, %[1]s))
 		WHERE has(%[2]s, its_kind) AND its_name != ''
 		  AND if(its_kind = {kind:String}, position(its_name, {name:String}) > 0 OR editDistance(its_name, {name:String}) <= 1 + length({name:String}) / 3, its_name = {name:String})
 		ORDER BY editDistance(its_name, {name:String}), its_kind != {kind:String}, its_kind, its_name, space DESC

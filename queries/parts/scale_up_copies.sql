@@ -10,9 +10,9 @@
 SELECT *,
        multiIf(loose, early - decision.2 <= 3600,
                NOT call, false,
-               early - decision.2 <= if(size IS NULL OR decision.1.2 = -1, 60, 300) AND (size IS NULL OR decision.1.2 = -1 OR decision.1.2 = size)) AND decision.3 AS follows,
+               early - decision.2 <= if(size IS NULL OR decision.1.2 < 0, 60, 300) AND (size IS NULL OR decision.1.2 < 0 OR decision.1.2 = size)) AND decision.3 AS follows,
        if(follows, decision.1, own_action) AS action,
-       NOT follows AND (loose OR kind = 'group-resized' AND NOT ifNull(size > last_size OR actor = 'cluster-autoscaler' AND size = last_size, false)) AS stray
+       NOT follows AND (loose OR is_resize AND NOT ifNull(size > last_size OR by_autoscaler AND size = last_size, false)) AS stray
 FROM (
     SELECT *,
            anyLastIf((own_action, early, true), NOT call AND NOT loose) OVER before AS decision,
@@ -21,16 +21,12 @@ FROM (
         SELECT *, (maxIf(place, starts) OVER (PARTITION BY cluster, node_group, size, call, replacement, loose ORDER BY place), ifNull(size, -1), call, replacement) AS own_action
         FROM (
             SELECT *,
-                   kind = 'scale-up-result' AND key = '' AS loose,
-                   late - early > 1.5 AS vague,
-                   late + if(vague OR call, 2, 0) AS place,
-                   format = 'log' AND stage <= 2 AND key = '' AS line,
                    early - maxIf(late, NOT vague) OVER before AS gap,
                    early - maxIf(early, line) OVER before AS since_line,
                    multiIf(vague, gap > 2 AND early > maxIf(late, vague) OVER before - 0.001,
                            line AND since_line BETWEEN 0.5 AND 10 AND stage <= anyLastIf(stage, line) OVER before, true,
-                           format = 'log' AND stage > 2 AND key = '' AND since_line < 45, false,
-                           key != '' AND NOT call OR stage <= anyLastIf(stage, NOT vague) OVER before, gap > 2,
+                           sequel AND since_line < 45, false,
+                           has_key AND NOT call OR stage <= anyLastIf(stage, NOT vague) OVER before, gap > 2,
                            gap > if(stage = 4, 900, 45)) AS starts
             FROM scale_up_sightings_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
             WINDOW before AS (PARTITION BY cluster, node_group, size, call, replacement, loose ORDER BY place, stage, cite ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)

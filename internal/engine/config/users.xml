@@ -13,6 +13,9 @@
       <compile_expressions>0</compile_expressions>
       <compile_aggregate_expressions>0</compile_aggregate_expressions>
       <compile_sort_description>0</compile_sort_description>
+      <!-- Reports read many short ranges, for which a pool and a large buffer only cost. -->
+      <local_filesystem_read_method>pread</local_filesystem_read_method>
+      <max_read_buffer_size_local_fs>32768</max_read_buffer_size_local_fs>
       <!-- As on a server: a mistyped statement is not read as an expression. -->
       <implicit_select>0</implicit_select>
       {{- if .Scratch}}
