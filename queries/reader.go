@@ -36,7 +36,7 @@ func actionsQuery(view string) string { return inOrder(view + "_in(" + WindowCal
 // inOrder sorts actions by every column, so that equal stores give equal reports. The
 // columns are one expression, since planning hashes the whole view for each that it sorts by.
 func inOrder(actions string) string {
-	return "SELECT * FROM " + actions + " ORDER BY time, identity((cluster, *))"
+	return "SELECT * FROM " + actions + " ORDER BY identity((time, cluster, *))"
 }
 
 // Select reads a query's rows into structs; see Each.

@@ -11,9 +11,9 @@ import (
 // index finds the input's actions by what they are about.
 type index struct {
 	// facts are filed by kind and node for a node, and by kind and name otherwise.
-	facts map[factKey][]schema.Fact
+	facts map[factKey][]*schema.Fact
 	// arrivals are the bindings to each node, and departures the deletions from it.
-	arrivals   map[string][]schema.Fact
+	arrivals   map[string][]*schema.Fact
 	departures map[string][]schema.PodDeletion
 	removals   map[string][]schema.NodeRemoval
 	// scaleDownOf and replayOf give the place of a victim's scale-down, and of
@@ -43,11 +43,12 @@ func podOf(deletion schema.PodDeletion) schema.Ref {
 
 func newIndex(in Input) index {
 	x := index{
-		facts: map[factKey][]schema.Fact{}, arrivals: map[string][]schema.Fact{}, departures: map[string][]schema.PodDeletion{},
+		facts: map[factKey][]*schema.Fact{}, arrivals: map[string][]*schema.Fact{}, departures: map[string][]schema.PodDeletion{},
 		removals: map[string][]schema.NodeRemoval{}, scaleDownOf: map[victimKey]int{}, replayOf: map[string]int{},
 		changes: memberChanges(in.Incidents),
 	}
-	for _, fact := range in.Facts {
+	for i := range in.Facts {
+		fact := &in.Facts[i]
 		key := factKey{fact.Kind, fact.Object.Name}
 		switch fact.Kind {
 		case schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeUnneeded, schema.FactNodeGone:
@@ -91,9 +92,9 @@ func (x index) about(kind schema.FactKind, object schema.Ref) []schema.Fact {
 		last := len(moments) - 1
 		switch {
 		case last < 0 || !near(moments[last].Time, moments[last].Slack, fact.Time, 0):
-			moments = append(moments, fact)
-		case saysMore(fact, moments[last]):
-			moments[last] = fact
+			moments = append(moments, *fact)
+		case saysMore(*fact, moments[last]):
+			moments[last] = *fact
 		}
 	}
 	return moments

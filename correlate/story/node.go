@@ -98,7 +98,7 @@ func (t *teller) tellArrivals(node string) {
 			}
 		}
 		if len(pods) > 0 {
-			t.episode(stated(arrivals[start], schema.LanePods, "The scheduler placed %s on it", podList(pods)))
+			t.episode(stated(*arrivals[start], schema.LanePods, "The scheduler placed %s on it", podList(pods)))
 		}
 	}
 }
@@ -179,7 +179,7 @@ func (t *teller) lastToLeave(removal schema.NodeRemoval) []schema.PodDeletion {
 	}
 	groups := bursts(earlier)
 	last := groups[len(groups)-1]
-	arrivedSince := func(arrival schema.Fact) bool {
+	arrivedSince := func(arrival *schema.Fact) bool {
 		return arrival.Time.After(last[0].Time) && arrival.Time.Before(removal.Time)
 	}
 	if slices.ContainsFunc(t.arrivals[removal.Node], arrivedSince) {

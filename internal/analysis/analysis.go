@@ -34,14 +34,8 @@ func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Repo
 	if err != nil {
 		return schema.Report{}, err
 	}
-	var (
-		inventory queries.Inventory
-		counts    []schema.Tally
-	)
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { inventory, err = reader.Inventory(groupCtx, opts.Window); return err })
-	group.Go(func() (err error) { counts, err = reader.SourceCounts(groupCtx, opts.Window); return err })
-	if err := group.Wait(); err != nil {
+	counts, inventory, err := survey(ctx, reader, opts.Window)
+	if err != nil {
 		return schema.Report{}, err
 	}
 

@@ -1,14 +1,32 @@
 package analysis
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"backwake/queries"
 	"backwake/schema"
 )
+
+// Coverage says what a store holds, for a report that is not made by Run.
+func Coverage(ctx context.Context, reader *queries.Reader) (schema.Coverage, error) {
+	counts, inventory, err := survey(ctx, reader, queries.Everything)
+	return coverage(counts, inventory), err
+}
+
+// survey counts a window's records, and finds the kinds in it.
+func survey(ctx context.Context, reader *queries.Reader, window queries.Window) (counts []schema.Tally, inventory queries.Inventory, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { inventory, err = reader.Inventory(ctx, window); return err })
+	group.Go(func() (err error) { counts, err = reader.SourceCounts(ctx, window); return err })
+	err = group.Wait()
+	return counts, inventory, err
+}
 
 // coverage adds up the clusters' counts.
 func coverage(counts []schema.Tally, inventory queries.Inventory) schema.Coverage {

@@ -64,34 +64,27 @@ type holdings struct {
 	inventory queries.Inventory
 }
 
-// survey looks at one cluster's window.
-func survey(ctx context.Context, reader *queries.Reader, window queries.Window) (holdings, error) {
-	held := holdings{scope: scope{Window: window, Settings: Settings{CycleWindow: DefaultCycleWindow}, present: map[string]bool{}}}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { held.inventory, err = reader.Inventory(ctx, window); return err })
-	group.Go(func() (err error) { held.Sources, err = reader.SourceCounts(ctx, window); return err })
-	err := group.Wait()
+// takeStock finds the kinds in one cluster's window. It leaves the sources uncounted.
+func takeStock(ctx context.Context, reader *queries.Reader, window queries.Window) (held holdings, err error) {
+	held.scope = scope{Window: window, Settings: Settings{CycleWindow: DefaultCycleWindow}, present: map[string]bool{}}
+	held.inventory, err = reader.Inventory(ctx, window)
 	for _, kind := range held.inventory.Kinds {
 		held.present[kind.Kind] = true
 	}
 	return held, err
 }
 
-// Coverage says what a store holds, for a report that is not made by Run.
-func Coverage(ctx context.Context, reader *queries.Reader) (schema.Coverage, error) {
-	held, err := survey(ctx, reader, queries.Everything)
-	return coverage(held.Sources, held.inventory), err
-}
-
 // loadStory adds a window's actions to the input. It reads no view whose facts
 // the window lacks.
 func loadStory(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) (holdings, error) {
-	held, err := survey(ctx, reader, window)
+	held, err := takeStock(ctx, reader, window)
 	if err != nil {
 		return held, err
 	}
 	var evidence scaledown.Evidence
+	var sources []schema.Tally
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { sources, err = reader.SourceCounts(ctx, window); return err })
 	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope); return err })
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
 	cycles := held.scope
@@ -112,6 +105,7 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	if err := group.Wait(); err != nil {
 		return held, err
 	}
+	held.Sources = sources
 	in.ScaleUps = append(in.ScaleUps, slices.DeleteFunc(scaleUps, func(s schema.ScaleUp) bool { return !window.Holds(s.Time) })...)
 	in.Removals = append(in.Removals, slices.DeleteFunc(removals, func(r schema.NodeRemoval) bool { return !window.Holds(r.Time) })...)
 	in.Rescales, in.Resizes = append(in.Rescales, evidence.Rescales...), append(in.Resizes, evidence.Resizes...)

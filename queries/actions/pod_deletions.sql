@@ -20,7 +20,7 @@ sightings AS (
 ),
 -- A name that is not generated is used again. Its next pod shows in a new UID, a new binding or a long silence.
 lives AS (
-    SELECT *, sum(reborn) OVER (PARTITION BY cluster, name, home ORDER BY time, ends, cites) AS life
+    SELECT *, (cluster, home, name, sum(reborn) OVER (PARTITION BY cluster, name, home ORDER BY time, ends, cites)) AS life
     FROM (
         SELECT *, NOT match(name, '-[bcdfghjklmnpqrstvwxz2456789]{5}$') AND multiIf(
                    uid != '' AND anyLastIf(uid, uid != '') OVER before != '', uid != anyLastIf(uid, uid != '') OVER before,
@@ -32,29 +32,30 @@ lives AS (
 ),
 -- The first cause stands: what follows it is clean-up.
 causes AS (
-    SELECT cluster, home, name, life, why,
+    SELECT life, why,
            minIf((pasted, time + toIntervalNanosecond(slack)), ends) AS first, minIf((pasted, slack, time), ends) AS best, max(ends) AS ended,
            argMinIf(who, (who = '', time, who), ends) AS doer, max(extra) AS note, max((of_name != '' AND ends, NOT logged, of_kind, of_name)) AS owned_by,
            max(stated_workload) AS named_workload, max((host != '', ends, time, host)) AS place, groupUniqArrayArrayIf(cites, ends) AS all_cites
     FROM lives
-    GROUP BY cluster, home, name, life, why
+    GROUP BY life, why
 ),
 deaths AS (
-    SELECT cluster, home, name,
+    SELECT life.1 AS cluster, life.2 AS home, life.3 AS name,
            argMin((best, why, doer, note, all_cites), (NOT ended, why = '', why = 'owner', first, why)) AS chosen, chosen.1.3 AS at, chosen.1.2 AS width,
+           chosen.2 = 'scale-down' AS scaled_down,
            max(owned_by) AS stated, max(place).4 AS last_host,
            if(stated.1, stated.4, nullIf(replaceRegexpOne(name, '(-[0-9]{1,4})?-[bcdfghjklmnpqrstvwxz2456789]{5}$|-[0-9]{1,4}$', ''), name)) AS owner,
            match(ifNull(owner, ''), '-[bcdfghjklmnpqrstvwxz2456789]{6,10}$') AS hashed, match(ifNull(owner, ''), '-([23][0-9]{7}|1[4-7][0-9]{8})$') AS scheduled,
            multiIf(stated.1 AND stated.3 != '', stated.3, scheduled, 'Job', hashed, 'ReplicaSet', NULL) AS owner_kind,
-           multiIf((owner_kind = 'ReplicaSet' AND hashed) OR (owner_kind = 'Job' AND scheduled), replaceRegexpOne(owner, '-[^-]*$', ''),
+           multiIf(if(owner_kind = 'ReplicaSet', hashed, if(owner_kind = 'Job', scheduled, 0)), replaceRegexpOne(owner, '-[^-]*$', ''),
                    stated.1 OR max(named_workload) = '', owner, max(named_workload)) AS workload
     FROM causes
-    GROUP BY cluster, home, name, life
+    GROUP BY life
     HAVING max(ended) AND at BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
 )
 SELECT deaths.cluster AS cluster, at AS time, width AS slack, nullIf(home, '') AS namespace, name AS pod, deaths.workload AS workload,
        nullIf(last_host, '') AS node, nullIf(chosen.3, '') AS actor,
-       if(chosen.2 = 'scale-down' AND ifNull(shrunk.rollout AND at <= shrunk.began + INTERVAL 2 MINUTE, false), 'rollout', nullIf(chosen.2, '')) AS cause,
+       if(scaled_down AND ifNull(shrunk.rollout AND at <= shrunk.began + INTERVAL 2 MINUTE, false), 'rollout', nullIf(chosen.2, '')) AS cause,
        nullIf(chosen.4, '') AS detail, owner_kind, owner, arraySlice(arraySort(chosen.5), 1, 8) AS cited
 FROM deaths
 ASOF LEFT JOIN (

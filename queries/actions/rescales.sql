@@ -20,7 +20,8 @@ WITH sightings AS (
                    (name, toString(object_kind))) AS named,
            if(kind = 'excess-pods', NULL, from_size) AS old_size, to_size AS stated_size, actor AS writer,
            if(kind = 'hpa-rescale' AND format IN ('log', 'event'), reason, NULL) AS words,
-           format, format = 'event' AND uid = '' AND related_uid = '' AS pasted, cite
+           format, format = 'event' AND uid = '' AND related_uid = '' AS pasted, cite,
+           role = 'hpa' AS of_hpa, format = 'audit' AND role != 'set' AS audited, role = 'hpa' AND format = 'log' AS hpa_line
     FROM (
         SELECT * FROM facts_in(kinds = ['hpa-rescale', 'replicas-set', 'replicaset-scaled', 'excess-pods'], cluster = {cluster:String},
                                since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 10 MINUTE)
@@ -39,11 +40,11 @@ placed AS (
            echoed AS (PARTITION BY cluster, if(scaler = '', named.1, scaler), stated_size ORDER BY toUInt32(time) RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING),
            nearby AS (PARTITION BY cluster, space, named.1, role ORDER BY toUInt32(time) RANGE BETWEEN 600 PRECEDING AND 600 FOLLOWING)
     -- A set's size is its Deployment's only while no other set moves.
-    QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby AND (home != '' OR role != 'hpa' OR format != 'log' OR max(space) OVER by_name = '')
+    QUALIFY min(replica_set) OVER nearby = max(replica_set) OVER nearby AND (home != '' OR NOT hpa_line OR max(space) OVER by_name = '')
 ),
 targeted AS (
     SELECT * EXCEPT named, if(named.1 = '' AND scaler != '' AND (minIf(named, named.1 != '') OVER by_hpa).1 = (max(named) OVER by_hpa).1, max(named) OVER by_hpa, named) AS target,
-           if(role = 'hpa' AND minIf(scaler, scaler != '') OVER by_target = max(scaler) OVER by_target AND named.1 != '', max(scaler) OVER by_target, scaler) AS autoscaler
+           if(of_hpa AND minIf(scaler, scaler != '') OVER by_target = max(scaler) OVER by_target AND named.1 != '', max(scaler) OVER by_target, scaler) AS autoscaler
     FROM placed
     WINDOW by_hpa AS (PARTITION BY cluster, home, scaler), by_target AS (PARTITION BY cluster, home, named)
     QUALIFY role != 'target'
@@ -72,10 +73,10 @@ moments AS (
 -- the one that it is named after, or else the only one.
 paired AS (
     SELECT * EXCEPT (present, claimed, loose, free, namesake),
-           multiIf(target.1 != '' OR role != 'hpa', ('', ''), namesake.1 != '', namesake, length(free) = 1 AND loose = 1 AND NOT pasted, free[1], ('', '')) AS partner
+           multiIf(target.1 != '' OR NOT of_hpa, ('', ''), namesake.1 != '', namesake, length(free) = 1 AND loose = 1 AND NOT pasted, free[1], ('', '')) AS partner
     FROM (
         SELECT *, groupUniqArrayIf(target, target.1 != '') OVER by_moment AS present,
-               groupUniqArrayIf(target.1, scaler != '' OR (role != 'hpa' AND writer != '')) OVER by_moment AS claimed,
+               groupUniqArrayIf(target.1, scaler != '' OR (NOT of_hpa AND writer != '')) OVER by_moment AS claimed,
                uniqExactIf(scaler, target.1 = '') OVER by_moment AS loose,
                if(target.1 = '', arrayFilter(t -> NOT has(claimed, t.1), present), []) AS free,
                arraySort(t -> (-length(t.1), t), arrayFilter(t -> position(concat('-', scaler, '-'), concat('-', t.1, '-')) > 0, free))[1] AS namesake
@@ -91,22 +92,22 @@ resolved AS (
     WINDOW by_hpa AS (PARTITION BY cluster, home, scaler)
 ),
 changes AS (
-    SELECT cluster, home, identity, size, max(subject) AS scaled, argMax(autoscaler, (scaler, autoscaler)) AS hpa_name,
+    SELECT change.1 AS cluster, change.2 AS home, change.3 AS identity, change.4 AS size, max(subject) AS scaled, argMax(autoscaler, (scaler, autoscaler)) AS hpa_name,
            (minIf((pasted, slack, time), role != 'witness') AS best).3 AS at, best.2 AS width, best.1 AS only_pasted,
            argMin(old_size, (old_size IS NULL, role != 'hpa', old_size)) AS stated_from,
            argMin(writer, (writer = '', role != 'hpa', role != 'changed', format != 'audit', time, writer)) AS who, max(words) AS hpa_words, max(heading) AS set_heading,
-           groupUniqArray(role) AS roles, minIf(format IN ('event', 'object'), role != 'witness') AS events_only, max(format = 'audit' AND role != 'set') AS in_audit,
+           groupUniqArray(role) AS roles, minIf(format IN ('event', 'object'), role != 'witness') AS events_only, max(audited) AS in_audit,
            maxIf(target.1 = '' AND subject.1 != '', role = 'hpa') AND minIf(target.1 = '', role = 'hpa') AS paired_by_timing,
            CAST(groupArraySortedIf(8)((role = 'set', cite), role != 'witness').2, 'Array(Tuple(origin String, text String))') AS cited
     FROM (
-        SELECT *, sum(begins) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cite) AS number
+        SELECT *, (cluster, home, identity, size, sum(begins) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cite)) AS change
         FROM (
             SELECT *, time > lagInFrame(time + toIntervalNanosecond(slack) + INTERVAL 2 SECOND) OVER (PARTITION BY cluster, home, identity, size ORDER BY time, slack, cite) AS begins
             FROM resolved
         )
     )
-    GROUP BY cluster, home, identity, size, number
-    HAVING roles != ['witness'] AND (size IS NOT NULL OR roles != ['restated'])
+    GROUP BY change
+    HAVING NOT hasAll(['witness'], roles) AND (size IS NOT NULL OR NOT hasAll(['restated'], roles))
     -- kubectl's ages may be counted from the wrong time, so they yield to dated records.
     QUALIFY NOT only_pasted OR min(only_pasted) OVER (PARTITION BY cluster, home, identity, size)
 )

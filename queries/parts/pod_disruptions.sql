@@ -15,7 +15,7 @@ SELECT cluster, kind, first.1 AS time, first.2 AS slack, pod_namespace, name AS 
                owner_name) AS pod_workload,
        CAST(arrayMap(c -> c.2, cites), 'Array(Tuple(origin String, text String))') AS cited
 FROM (
-    SELECT cluster, kind, pod_namespace, name,
+    SELECT attempt.1 AS cluster, attempt.2 AS kind, attempt.3 AS pod_namespace, attempt.4 AS name,
            argMin((time, slack), rank) AS first, max(pod_owner) AS owner,
            argMinIf(node, rank, node != '') AS stated_node, argMin(last_node, rank) AS placed_on,
            argMin(actor, (refused, actor NOT IN ('descheduler', 'cluster-autoscaler', 'karpenter'), rank)) AS doer,
@@ -23,7 +23,7 @@ FROM (
            argMinIf(other_pod, rank, other_pod != '' AND NOT refused) AS other,
            groupArraySortedIf(20)((rank, cite), NOT refused) AS cites
     FROM (
-        SELECT *, countIf(starts) OVER (PARTITION BY cluster, kind, pod_namespace, name ORDER BY late, refused, cite) AS attempt,
+        SELECT *, (cluster, kind, pod_namespace, name, countIf(starts) OVER (PARTITION BY cluster, kind, pod_namespace, name ORDER BY late, refused, cite)) AS attempt,
                (refused, intent, early = 0, slack, time, cite) AS rank
         FROM (
             SELECT *, outcome = 'failed' AS refused, kind = 'eviction' AND outcome = '' AS intent,
@@ -54,7 +54,7 @@ FROM (
             WINDOW before AS (PARTITION BY cluster, kind, pod_namespace, name ORDER BY late, refused, cite ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         )
     )
-    GROUP BY cluster, kind, pod_namespace, name, attempt
+    GROUP BY attempt
     HAVING countIf(NOT refused AND NOT intent) > 0 OR countIf(refused) = 0
 )
 WHERE time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
