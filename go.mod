@@ -31,7 +31,7 @@ require (
 	github.com/twmb/franz-go/pkg/kfake v0.0.0-20260918054303-01f206a7e32c
 	github.com/twmb/franz-go/pkg/kmsg v1.15.1
 	github.com/urfave/cli/v2 v2.27.7
-	github.com/valyala/fastjson v1.6.10
+	github.com/valyala/fastjson v1.6.7 // Later ones clear every value before each parse, which slows it by a sixth.
 	github.com/yuin/goldmark v1.8.8
 	github.com/zeebo/xxh3 v1.2.1
 	go.opentelemetry.io/proto/slim/otlp v1.12.0

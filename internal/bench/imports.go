@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"time"
 
@@ -24,8 +23,7 @@ const (
 // imported imports a corpus into a new store, and checks that every line is there.
 func (b *bench) imported(input corpus) contender {
 	return func(ctx context.Context) (sample, error) {
-		store := b.path("store")
-		defer os.RemoveAll(store)
+		store := b.newPath("store")
 		result, err := b.backwake("import", "--data", store, input.path)(ctx)
 		if err != nil {
 			return result, err

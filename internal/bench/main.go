@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"log"
@@ -84,6 +85,10 @@ func (b *bench) inScratch(ctx context.Context, section section) (err error) {
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.work, name) }
+
+// newPath names a folder for one run. It stays until the section ends, since ext4 is
+// slow to make files where it has just freed some.
+func (b *bench) newPath(name string) string { return b.path(name + "-" + rand.Text()) }
 
 func (b *bench) megabytes(n float64) int64 { return int64(n * b.scale * megabyte) }
 

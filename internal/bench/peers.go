@@ -40,8 +40,7 @@ func findVictoriaLogs(ctx context.Context) (string, error) {
 // fields are the query string that names the message and the time.
 func (b *bench) victoriaLogs(binary string, lines corpus, fields string) contender {
 	return func(ctx context.Context) (result sample, err error) {
-		dir := b.path("victoria-logs")
-		defer os.RemoveAll(dir)
+		dir := b.newPath("victoria-logs")
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 		if err != nil {
 			return result, err
@@ -119,8 +118,7 @@ const (
 // and stop included as they are for backwake.
 func (b *bench) clickHouseAlone(log corpus) contender {
 	return func(ctx context.Context) (result sample, err error) {
-		dir := b.path("clickhouse")
-		defer os.RemoveAll(dir)
+		dir := b.newPath("clickhouse")
 		var lines uint64
 		start := time.Now()
 		err = withEngine(ctx, engine.Options{Dir: dir}, func(conn clickhouse.Conn) error {

@@ -16,12 +16,14 @@ import (
 type column[R any] struct {
 	name string
 	fill func(target chcolumn.Interface, rows []R, flushed bool) error
+	// isLong marks text that is most of its table.
+	isLong bool
 }
 
 // value is a column of a type that the driver appends as it is.
 func value[R, V any](name string, get func(*R) V) column[R] {
 	buffers := &sync.Pool{New: func() any { return new([blockRows]V) }}
-	return column[R]{name, func(target chcolumn.Interface, rows []R, _ bool) error {
+	return column[R]{name: name, fill: func(target chcolumn.Interface, rows []R, _ bool) error {
 		buffer := buffers.Get().(*[blockRows]V)
 		defer buffers.Put(buffer)
 		values := buffer[:len(rows)]
@@ -41,7 +43,7 @@ func instant[R any](name string, get func(*R) time.Time) column[R] {
 // text is a String or LowCardinality(String) column.
 func text[R any](name string, get func(*R) string) column[R] {
 	plain := value(name, get)
-	return column[R]{name, func(target chcolumn.Interface, rows []R, flushed bool) error {
+	return column[R]{name: name, fill: func(target chcolumn.Interface, rows []R, flushed bool) error {
 		if _, ok := target.(*chcolumn.LowCardinality); !ok || !flushed {
 			return plain.fill(target, rows, flushed)
 		}
@@ -52,6 +54,26 @@ func text[R any](name string, get func(*R) string) column[R] {
 		}
 		return words.moveTo(target)
 	}}
+}
+
+// long is a String column of whole messages or bodies.
+func long[R any](name string, get func(*R) string) column[R] {
+	made := value(name, get)
+	made.isLong = true
+	return made
+}
+
+// longBlock is about the size of a block of a long column.
+var longBlock [1<<20 + 1<<16]byte
+
+// prepare gives a long column its room at once. For each insert, the driver would
+// grow a new buffer a quarter at a time.
+func (c column[R]) prepare(target chcolumn.Interface) error {
+	if !c.isLong {
+		return nil
+	}
+	defer target.Reset()
+	return target.AppendRow(longBlock[:])
 }
 
 // dictionary encodes a block of a LowCardinality column. The driver's Append

@@ -49,6 +49,11 @@ func (t table[R]) insert(ctx context.Context, s *Store, pieces iter.Seq[[]R]) er
 	}
 	defer batch.Close()
 	targets := batch.Columns()
+	for i, column := range t.columns {
+		if err := column.prepare(targets[i]); err != nil {
+			return err
+		}
+	}
 	for rows := range pieces {
 		for block := range slices.Chunk(rows, t.block) {
 			for i, column := range t.columns {

@@ -19,7 +19,7 @@ var recordTable = newTable("record_rows",
 	text("level", func(r *schema.Record) string { return string(r.Level) }),
 	text("caller", func(r *schema.Record) string { return r.Caller }),
 	text("emitter", func(r *schema.Record) string { return r.Emitter }),
-	text("message", func(r *schema.Record) string { return r.Message }),
+	long("message", func(r *schema.Record) string { return r.Message }),
 )
 
 var factTable = newTable("fact_rows", append(sightingColumns(func(f *schema.Fact) *schema.Sighting { return &f.Sighting }),
@@ -59,7 +59,7 @@ var objectTable = newTable("object_rows", append(sightingColumns(func(o *schema.
 	text("subresource", func(o *schema.Object) string { return o.Subresource }),
 	text("actor", func(o *schema.Object) string { return o.Actor }),
 	text("user_agent", func(o *schema.Object) string { return o.UserAgent }),
-	text("body", func(o *schema.Object) string { return o.Body }),
+	long("body", func(o *schema.Object) string { return o.Body }),
 )...).inBlocksOf(256)
 
 func sightingColumns[R any](of func(*R) *schema.Sighting) []column[R] {

@@ -4,6 +4,7 @@ package emit
 
 import (
 	"cmp"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -49,7 +50,7 @@ func (o *Output) Record(record schema.Record) {
 	if record.Time.IsZero() {
 		record.Time, record.Slack = o.Context.Time, o.Context.Slack
 	}
-	o.Batch.Records = append(o.Batch.Records, record)
+	o.Batch.Records = append(doubled(o.Batch.Records), record)
 	o.facts, o.objects = 0, 0
 }
 
@@ -58,14 +59,14 @@ func (o *Output) Record(record schema.Record) {
 func (o *Output) Fact(fact schema.Fact) {
 	fact.Sighting = o.sighting(fact.Sighting, o.facts)
 	fact.Text = shorten(cmp.Or(fact.Text, o.Last().Message))
-	o.Batch.Facts = append(o.Batch.Facts, fact)
+	o.Batch.Facts = append(doubled(o.Batch.Facts), fact)
 	o.facts++
 }
 
 // Object adds an object sighting to the last record.
 func (o *Output) Object(object schema.Object) {
 	object.Sighting = o.sighting(object.Sighting, o.objects)
-	o.Batch.Objects = append(o.Batch.Objects, object)
+	o.Batch.Objects = append(doubled(o.Batch.Objects), object)
 	o.objects++
 }
 
@@ -95,6 +96,14 @@ func (o *Output) sighting(own schema.Sighting, ordinal uint32) schema.Sighting {
 		Time: own.Time, Slack: own.Slack,
 		Source: record.Source, Format: record.Format, Emitter: record.Emitter,
 	}
+}
+
+// doubled makes room for a row. Rows are large, and append alone adds only a quarter.
+func doubled[R any](rows []R) []R {
+	if len(rows) < cap(rows) {
+		return rows
+	}
+	return slices.Grow(rows, len(rows))
 }
 
 func shorten(text string) string {

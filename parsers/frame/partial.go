@@ -106,7 +106,16 @@ func isDockerPartial(text string) bool {
 
 // mayBePartial is a quick test that spares most lines of JSON a closer look.
 func mayBePartial(text string) bool {
-	return strings.Contains(text, `P"`) || strings.Contains(text, "P ") || isDockerPartial(text)
+	for rest := text; ; {
+		before, after, found := strings.Cut(rest, "P")
+		if !found {
+			return isDockerPartial(text)
+		}
+		if strings.HasPrefix(after, " ") || strings.HasPrefix(after, `"`) && strings.HasSuffix(before, `"`) {
+			return true
+		}
+		rest = after
+	}
 }
 
 // join holds a partial line back until its last piece comes. It reports whether

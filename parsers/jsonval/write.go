@@ -78,10 +78,12 @@ func (w *Writer) Raw(value string) {
 	w.Bytes = append(w.Bytes, value...)
 }
 
-// escaped marks the bytes that a JSON string cannot hold as they are.
-var escaped = func() (table [256]bool) {
+// escaped is 1 for the bytes that a JSON string cannot hold as they are.
+var escaped = func() (table [256]byte) {
 	for c := range table {
-		table[c] = c < ' ' || c == '"' || c == '\\'
+		if c < ' ' || c == '"' || c == '\\' {
+			table[c] = 1
+		}
 	}
 	return table
 }()
@@ -89,15 +91,28 @@ var escaped = func() (table [256]bool) {
 // Quote writes a string value.
 func (w *Writer) Quote(text string) {
 	w.separate()
-	w.Bytes = append(w.Bytes, '"')
-	start := 0
-	for i := range len(text) {
-		if c := text[i]; escaped[c] {
-			w.Bytes = appendEscape(append(w.Bytes, text[start:i]...), c)
-			start = i + 1
+	out := append(w.Bytes, '"')
+	for {
+		plain := plainLength(text)
+		if out = append(out, text[:plain]...); plain == len(text) {
+			break
 		}
+		out, text = appendEscape(out, text[plain]), text[plain+1:]
 	}
-	w.Bytes = append(append(w.Bytes, text[start:]...), '"')
+	out = append(out, '"')
+	w.Bytes = out
+}
+
+// plainLength counts the leading bytes that need no escape.
+func plainLength(text string) int {
+	rest := text
+	for len(rest) >= 4 && escaped[rest[0]]|escaped[rest[1]]|escaped[rest[2]]|escaped[rest[3]] == 0 {
+		rest = rest[4:]
+	}
+	for rest != "" && escaped[rest[0]] == 0 {
+		rest = rest[1:]
+	}
+	return len(text) - len(rest)
 }
 
 func appendEscape(dst []byte, c byte) []byte {

@@ -28,6 +28,10 @@
     <!-- Log lines compress a quarter better with their lengths beside them. -->
     <string_serialization_version>single_stream</string_serialization_version>
     <auto_statistics_types></auto_statistics_types>
+    <!-- These save next to nothing on disk, and cost each insert some milliseconds. -->
+    <compress_marks>0</compress_marks>
+    <compress_primary_key>0</compress_primary_key>
+    <ratio_of_defaults_for_sparse_serialization>1</ratio_of_defaults_for_sparse_serialization>
     {{- if not .Scratch}}
     <fsync_after_insert>1</fsync_after_insert>
     <fsync_part_directory>1</fsync_part_directory>
