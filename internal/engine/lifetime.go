@@ -63,8 +63,9 @@ func (e *Engine) leave() error {
 			_ = os.WriteFile(e.dir.path(reserveFile), make([]byte, reserveSize), privateFile)
 			return err
 		}
-		if e.child != nil {
-			_ = e.child.Kill()
+		// A killed engine starts no new file, but is slow to free its memory.
+		if e.child != nil && e.child.Kill() == nil && e.dir.remove() == nil {
+			return nil
 		}
 		return errors.Join(e.awaitExit(ctx), e.dir.remove())
 	})

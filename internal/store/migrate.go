@@ -88,32 +88,31 @@ func (s *Store) versions(ctx context.Context) (versions, error) {
 }
 
 func saveVersions(ctx context.Context, conn driver.Conn, v versions) error {
-	if err := conn.Exec(ctx, createVersions); err != nil {
-		return err
-	}
 	return conn.Exec(ctx, "INSERT INTO version_rows (tables, parsers, views, cluster) VALUES (?, ?, ?, ?)",
 		v.Tables, v.Parsers, v.Views, v.Cluster)
 }
 
 // upgrade creates the tables and views that one server lacks.
 func (s *Store) upgrade(ctx context.Context, at layout, conn driver.Conn, have, want versions) error {
+	var statements []string
 	for _, written := range slices.Concat(schema.Migrations()[have.Tables:]...) {
-		statements := []string{written}
 		if s.engine == nil {
-			statements = at.adapt(written)
-		}
-		for _, statement := range statements {
-			if err := conn.Exec(ctx, statement); err != nil {
-				return fmt.Errorf("create tables: %w", err)
-			}
+			statements = append(statements, at.adapt(written)...)
+		} else {
+			statements = append(statements, written)
 		}
 	}
-	if have.Tables > 0 && have.Views == want.Views {
-		return nil
+	if have.Tables == 0 || have.Views != want.Views {
+		statements = append(statements, viewDefinitions(queries.BaseViews())...)
+		if s.hasOtherClients() {
+			statements = append(statements, viewDefinitions(queries.PublicViews())...)
+		}
 	}
-	views := queries.BaseViews()
-	if s.hasOtherClients() {
-		views = append(views, queries.PublicViews()...)
+	if !s.opts.Scratch {
+		statements = append(statements, createVersions)
 	}
-	return createViews(ctx, conn, views)
+	if err := define(ctx, conn, statements); err != nil {
+		return fmt.Errorf("create tables and views: %w", err)
+	}
+	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"backwake/queries"
 )
 
@@ -26,18 +24,20 @@ func (s *Store) provideViews(ctx context.Context, statement string) error {
 	if err != nil {
 		return fmt.Errorf("list the views: %w", err)
 	}
-	return createViews(ctx, s.conn, slices.DeleteFunc(queries.ViewsFor(statement), func(view queries.View) bool { return slices.Contains(current, view.Name) }))
+	missing := slices.DeleteFunc(queries.ViewsFor(statement), func(view queries.View) bool { return slices.Contains(current, view.Name) })
+	if err := define(ctx, s.conn, viewDefinitions(missing)); err != nil {
+		return fmt.Errorf("create views: %w", err)
+	}
+	return nil
 }
 
 // viewsMark is the comment on the views that this build made.
 func viewsMark() string { return fmt.Sprintf("backwake %x", queries.ViewsHash()) }
 
-func createViews(ctx context.Context, conn driver.Conn, views []queries.View) error {
-	mark := viewsMark()
-	for _, view := range views {
-		if err := conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE VIEW %s AS (%s) COMMENT '%s'", view.Name, view.Select, mark)); err != nil {
-			return fmt.Errorf("create view %s: %w", view.Name, err)
-		}
+func viewDefinitions(views []queries.View) []string {
+	statements, mark := make([]string, len(views)), viewsMark()
+	for i, view := range views {
+		statements[i] = fmt.Sprintf("CREATE OR REPLACE VIEW %s AS (%s) COMMENT '%s'", view.Name, view.Select, mark)
 	}
-	return nil
+	return statements
 }
