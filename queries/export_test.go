@@ -13,6 +13,13 @@ func SliceFinely(t testing.TB) {
 	t.Cleanup(func() { sliceFacts, sliceStep = facts, step })
 }
 
+// CiteInFull has only the latest n actions of a view cite all of their records, for the length of a test.
+func CiteInFull(t testing.TB, n int) {
+	usual := citedInFull
+	citedInFull = n
+	t.Cleanup(func() { citedInFull = usual })
+}
+
 // CountSlices says in how many parts a view is read.
 func (r *Reader) CountSlices(ctx context.Context, view string) (int, error) {
 	r, err := r.Snapshot(ctx)

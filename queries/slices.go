@@ -27,12 +27,23 @@ var (
 	quotedKind = regexp.MustCompile(`'([^']*)'`)
 )
 
-// inSlices joins what read gives for each slice of a query's window.
+// citedInFull is how many of a view's latest actions cite all of their records. The
+// earlier ones cite one, since records' text would be most of a long report's memory.
+var citedInFull = 10_000
+
+// inSlices joins the actions that read gives for each slice of a query's window.
 func inSlices[T any](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
 	parts, err := r.slicesOf(ctx, query, window)
 	rows := make([][]T, len(parts))
-	for i := 0; i < len(parts) && err == nil; i++ {
+	later := 0
+	for i := len(parts) - 1; i >= 0 && err == nil; i-- {
 		rows[i], err = read(parts[i])
+		later += len(rows[i])
+		for old := range min(later-citedInFull, len(rows[i])) {
+			if action, ok := any(&rows[i][old]).(interface{ Abridge() }); ok {
+				action.Abridge()
+			}
+		}
 	}
 	return slices.Concat(rows...), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"backwake/internal/storetest"
 	"backwake/queries"
+	"backwake/schema"
 )
 
 func TestSlicingAHistoryChangesNoReport(t *testing.T) {
@@ -33,5 +34,36 @@ func TestSlicingAHistoryChangesNoReport(t *testing.T) {
 				t.Errorf("(-whole +sliced):\n%.3000s", diff)
 			}
 		})
+	}
+}
+
+func TestOldActionsOfALongHistoryCiteOneRecord(t *testing.T) {
+	held := storetest.Load(t, filepath.Join(storetest.Recording(t, "flap-descheduler"), "input"))
+	read := func() []schema.ScaleUp {
+		reader, err := held.Reader().Snapshot(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		scaleUps, err := reader.ScaleUps(t.Context(), queries.Everything)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return scaleUps
+	}
+	const latest = 2
+	want := read()
+	if len(want) <= latest || len(want[0].Evidence) < 2 {
+		t.Fatalf("there is nothing to abridge in %v", want)
+	}
+	for i := range want[:len(want)-latest] {
+		want[i].Evidence = want[i].Evidence[:1]
+	}
+	queries.CiteInFull(t, latest)
+	if diff := cmp.Diff(want, read()); diff != "" {
+		t.Errorf("read whole (-want +got):\n%s", diff)
+	}
+	queries.SliceFinely(t)
+	if diff := cmp.Diff(want, read()); diff != "" {
+		t.Errorf("read in slices (-want +got):\n%s", diff)
 	}
 }

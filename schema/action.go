@@ -12,6 +12,13 @@ type Action struct {
 	Evidence []Evidence    `ch:"cited"`
 }
 
+// Abridge keeps only the first of its records.
+func (a *Action) Abridge() {
+	if len(a.Evidence) > 1 {
+		a.Evidence = []Evidence{a.Evidence[0]}
+	}
+}
+
 // Span is a stretch of time that includes both of its ends.
 type Span struct {
 	From, To time.Time

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"backwake/internal/engine"
@@ -34,15 +33,9 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
-// ballast is never touched, so it takes no memory. It spares a small heap a
-// collection for every two megabytes that it grows by.
-var ballast []byte //nolint:unused // The collector counts it.
-
 func main() {
 	engine.RunIfChild()
-	// Most of the heap is buffers without pointers, so collecting sooner costs little.
-	debug.SetGCPercent(50)
-	ballast = make([]byte, 32<<20)
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

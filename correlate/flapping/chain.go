@@ -51,7 +51,7 @@ func (in *investigation) tellCycle(r *rise) []schema.Link {
 	var links []schema.Link
 	for _, removal := range r.after {
 		if removal.Node == r.removal().Node || removal.Mode == removalByResize {
-			links = append(links, removalLink(removal))
+			links = append(links, removalLink(*removal))
 		}
 	}
 	links = slices.Concat(links, in.runLink(r), r.trace.Links)
@@ -152,7 +152,7 @@ func settledLink(settled []origin.Binding) schema.Link {
 
 // series charts the group's size, where the scale-ups give it.
 func (in *investigation) series() *schema.Series {
-	series := schema.Series{Lane: schema.LaneNodes}
+	series := schema.Series{Lane: schema.LaneNodes, Points: make([]schema.Point, 0, 2*len(in.whole.rises)+1)}
 	for _, r := range in.whole.rises {
 		if r.FromSize == nil || r.ToSize == nil {
 			return nil

@@ -77,7 +77,7 @@ func (c *cluster) investigate(whole *group) *investigation {
 		g.rises = nil
 	}
 	for i, r := range g.rises {
-		r.trace = c.follow(r, g.rises[:i])
+		r.trace = new(c.follow(r, g.rises[:i]))
 		for _, node := range r.added {
 			node.use = c.useOf(node, r)
 		}

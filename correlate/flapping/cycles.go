@@ -27,22 +27,22 @@ func (r *rise) groupName() string {
 func (r *rise) removal() schema.NodeRemoval {
 	for _, removal := range slices.Backward(r.after) {
 		if removal.Node != "" {
-			return removal
+			return *removal
 		}
 	}
-	return r.after[len(r.after)-1]
+	return *r.after[len(r.after)-1]
 }
 
 // emptied reports whether every node that went before a scale-up was empty.
 func (r *rise) emptied() bool {
-	return !slices.ContainsFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode != schema.RemovalEmpty })
+	return !slices.ContainsFunc(r.after, func(removal *schema.NodeRemoval) bool { return removal.Mode != schema.RemovalEmpty })
 }
 
 func (r *rise) gap() time.Duration { return r.Time.Sub(r.removal().Time) }
 
 // departure is a removal that waits for its scale-up.
 type departure struct {
-	schema.NodeRemoval
+	*schema.NodeRemoval
 	// home is its group as the scale-ups spell it, or "" if that is not known.
 	home  string
 	taken bool
@@ -52,9 +52,11 @@ type departure struct {
 func pair(rises []*rise, history History) {
 	groups := correlate.Distinct(each(rises, func(r *rise) string { return r.NodeGroup }))
 	var departures []*departure
-	for _, removal := range slices.Concat(resizes(rises, history.Facts), history.Removals) {
-		if !removal.Replaced && removal.Mode != schema.RemovalUnregistered {
-			departures = append(departures, &departure{NodeRemoval: removal, home: homeOf(removal, groups)})
+	for _, removals := range [][]schema.NodeRemoval{resizes(rises, history.Facts), history.Removals} {
+		for i, removal := range removals {
+			if !removal.Replaced && removal.Mode != schema.RemovalUnregistered {
+				departures = append(departures, &departure{NodeRemoval: &removals[i], home: homeOf(removal, groups)})
+			}
 		}
 	}
 	slices.SortStableFunc(departures, byDeparture)

@@ -134,7 +134,7 @@ func (in *investigation) culpritSchedule() (origin.Schedule, bool) {
 
 // span runs from the first removal to the last scale-up or replacement.
 func (g *group) span() schema.Span {
-	var times []time.Time
+	times := make([]time.Time, 0, 2*(len(g.cycles)+len(g.replacements)))
 	for _, r := range g.cycles {
 		times = append(times, r.removal().Time, r.Time)
 	}

@@ -90,24 +90,26 @@ type group struct {
 
 // rise is a scale-up and what came of it.
 type rise struct {
-	schema.ScaleUp
+	*schema.ScaleUp
 	// after holds the removals that it undid; it is a cycle if there are any.
-	after []schema.NodeRemoval
+	after []*schema.NodeRemoval
 	added []*addedNode
-	trace origin.Trace
+	// trace is empty, and shared, until the scale-up is followed.
+	trace *origin.Trace
 	// pattern means that no pod links the trace's cause to the scale-up.
 	pattern bool
 }
 
-// Find pairs removals with the scale-ups that undid them.
+// Find pairs removals with the scale-ups that undid them. It takes over the history's lists.
 func Find(history History) Flaps {
-	history.Removals = slices.DeleteFunc(slices.Clone(history.Removals), func(r schema.NodeRemoval) bool {
+	history.Removals = slices.DeleteFunc(history.Removals, func(r schema.NodeRemoval) bool {
 		return r.Outcome == schema.OutcomeFailed || r.Time.IsZero()
 	})
 	var rises []*rise
-	for _, up := range history.ScaleUps {
+	untraced := &origin.Trace{}
+	for i, up := range history.ScaleUps {
 		if up.Outcome != schema.OutcomeFailed && !up.Time.IsZero() {
-			rises = append(rises, &rise{ScaleUp: up})
+			rises = append(rises, &rise{ScaleUp: &history.ScaleUps[i], trace: untraced})
 		}
 	}
 	assignNodes(rises, history)

@@ -118,7 +118,7 @@ func (c *cluster) isFixture(binding *schema.Fact, node *addedNode) bool {
 
 // replacement is a node that came as a replacement and was soon replaced itself.
 type replacement struct {
-	up   schema.ScaleUp
+	up   *schema.ScaleUp
 	node *addedNode
 }
 

@@ -22,7 +22,7 @@ const (
 // readScaleUp looks for a cause in a scale-up whose pods lead nowhere. If
 // another cycle shows what makes their workload's pods, a short wait is no cause.
 func (in *investigation) readScaleUp(r *rise, tracedElsewhere bool) {
-	resize := slices.IndexFunc(r.after, func(removal schema.NodeRemoval) bool { return removal.Mode == removalByResize })
+	resize := slices.IndexFunc(r.after, func(removal *schema.NodeRemoval) bool { return removal.Mode == removalByResize })
 	waits, prompt := in.ownWaits(r), promptCause(r)
 	brief := origin.Cause{Type: BriefPending, Name: r.trace.Root.Key()}
 	switch {
@@ -61,7 +61,7 @@ func promptCause(r *rise) origin.Cause {
 	var cause origin.Cause
 	for _, removal := range r.after {
 		if r.Time.Sub(removal.Time) <= promptly && removal.Mode != schema.RemovalDrain {
-			cause = cmp.Or(origin.RemovalCause(removal), cause)
+			cause = cmp.Or(origin.RemovalCause(*removal), cause)
 		}
 	}
 	return cause
@@ -76,7 +76,7 @@ func (c *cluster) follow(r *rise, earlier []*rise) origin.Trace {
 	if stuck := c.stuckPods(r, earlier); len(stuck) > 0 {
 		return c.traceStuck(stuck, r, earlier[len(earlier)-1])
 	}
-	trace := c.Trace(r.ScaleUp, c.sharesPods(r))
+	trace := c.Trace(*r.ScaleUp, c.sharesPods(r))
 	// Karpenter also launches for the pods that still run on a node that it is taking.
 	if prompt := promptCause(r); prompt.Known() && trace.Cause.Known() && trace.Cause != prompt && r.Time.Sub(*trace.Links[0].Time) > time.Minute {
 		return origin.Trace{Triggers: trace.Triggers, Root: c.workloadOf(trace.Triggers[0])}

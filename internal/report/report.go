@@ -64,7 +64,7 @@ func Write(w io.Writer, r schema.Report, opts Options) error {
 		}
 	}
 	if opts.Format == JSON {
-		return writeJSON(w, r)
+		return inert.WriteJSON(w, withEmptyLists(r), "  ")
 	}
 	o := outline.New(r, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
 	switch opts.Format {
@@ -74,13 +74,4 @@ func Write(w io.Writer, r schema.Report, opts Options) error {
 		return page.Write(w, o)
 	}
 	return terminal.Write(w, o, terminal.Detect(w))
-}
-
-func writeJSON(w io.Writer, r schema.Report) error {
-	text, err := inert.JSON(withEmptyLists(r), "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(w, text)
-	return err
 }

@@ -190,7 +190,7 @@ func (t *Tracer) evictionCredit(eviction *schema.Eviction) credit {
 func (t *Tracer) removalOf(node string, at time.Time) (schema.NodeRemoval, bool) {
 	for _, removal := range slices.Backward(t.removed[node]) {
 		if since := at.Sub(removal.Time); node != "" && since >= -removal.Slack-coarse && since <= Lookback {
-			return removal, true
+			return *removal, true
 		}
 	}
 	return schema.NodeRemoval{}, false

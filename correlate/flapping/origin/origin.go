@@ -126,7 +126,7 @@ type Tracer struct {
 	pods      podIndex
 	credits   map[string]*ledger
 	workloads workloadIndex
-	removed   map[string][]schema.NodeRemoval
+	removed   map[string][]*schema.NodeRemoval
 	// losses are by the pod's bare name, which is all that a drain's line gives.
 	losses map[string][]loss
 	// retired holds, by workload, the deletions of pods that their owners no longer wanted.
@@ -141,12 +141,12 @@ type Tracer struct {
 func NewTracer(records Records) *Tracer {
 	t := &Tracer{
 		Records: records, credits: map[string]*ledger{}, losses: map[string][]loss{},
-		removed: map[string][]schema.NodeRemoval{}, retired: map[string][]*schema.Fact{},
+		removed: map[string][]*schema.NodeRemoval{}, retired: map[string][]*schema.Fact{},
 	}
 	t.pods = indexPods(records.Facts)
 	t.workloads = indexWorkloads(records.Facts, records.Objects)
-	for _, removal := range records.Removals {
-		t.removed[removal.Node] = append(t.removed[removal.Node], removal)
+	for i, removal := range records.Removals {
+		t.removed[removal.Node] = append(t.removed[removal.Node], &records.Removals[i])
 	}
 	for i := range records.Facts {
 		switch fact := &records.Facts[i]; fact.Kind {

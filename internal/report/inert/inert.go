@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -26,17 +27,30 @@ func Block(text string) string {
 	})
 }
 
-// JSON encodes a value without loss, with every invisible character escaped.
-// An empty indent gives one line. There is no final line feed.
-func JSON(value any, indent string) (string, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
+// JSON is WriteJSON to one line, without its line feed.
+func JSON(value any) (string, error) {
+	var encoded strings.Builder
+	err := WriteJSON(&encoded, value, "")
+	return strings.TrimSuffix(encoded.String(), "\n"), err
+}
+
+// WriteJSON encodes a value without loss, with every invisible character escaped.
+func WriteJSON(w io.Writer, value any, indent string) error {
+	encoder := json.NewEncoder(escaper{w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return "", fmt.Errorf("encode JSON: %w", err)
+	return encoder.Encode(value)
+}
+
+// escaper passes on whole JSON values.
+type escaper struct{ out io.Writer }
+
+func (e escaper) Write(encoded []byte) (int, error) {
+	if utf8.Valid(encoded) && !bytes.ContainsFunc(encoded, invisible) {
+		return e.out.Write(encoded)
 	}
-	return spellOut(strings.TrimSuffix(encoded.String(), "\n"), jsonEscape), nil
+	_, err := io.WriteString(e.out, spellOut(string(encoded), jsonEscape))
+	return len(encoded), err
 }
 
 func jsonEscape(r rune) string {

@@ -18,7 +18,7 @@ type jsonEncoder struct {
 func newJSONEncoder(out *bufio.Writer, columns []string) *jsonEncoder {
 	keys := make([]string, len(columns))
 	for i, column := range columns {
-		keys[i], _ = inert.JSON(column, "") // A string always encodes.
+		keys[i], _ = inert.JSON(column) // A string always encodes.
 	}
 	return &jsonEncoder{out: out, keys: keys}
 }
@@ -30,7 +30,7 @@ func (e *jsonEncoder) row(cells []any) error {
 	}
 	members := make([]string, len(cells))
 	for i, cell := range cells {
-		value, err := inert.JSON(cell, "")
+		value, err := inert.JSON(cell)
 		if err != nil {
 			return err
 		}

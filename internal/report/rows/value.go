@@ -85,6 +85,6 @@ func text(cell any) string {
 	case json.Number:
 		return string(v)
 	}
-	encoded, _ := inert.JSON(cell, "") // A simplified value always encodes.
+	encoded, _ := inert.JSON(cell) // A simplified value always encodes.
 	return encoded
 }
