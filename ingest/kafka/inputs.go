@@ -4,78 +4,51 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"backwake/schema"
 )
 
-// recommitInterval is how soon a partition's new rows show again after its
-// input has been forgotten.
-const recommitInterval = 30 * time.Second
-
-// inputs keeps a session's partitions committed in the sink, each with the
-// clusters, the sources and the assumptions that it has shown.
-type inputs struct {
-	*session
-	known map[*reader]*input
-}
-
-type input struct {
-	schema.Input
-	savedAt time.Time
-}
-
-// commit saves the inputs that the pieces say something new of.
-func (i *inputs) commit(ctx context.Context, pieces []*piece) error {
-	if !slices.ContainsFunc(pieces, i.isNews) {
-		return nil
-	}
-	stored, err := i.sink.Inputs(ctx)
+// commitInputs keeps the pieces' partitions committed in the sink, each with the
+// clusters, the sources and the assumptions that it has shown. It asks the sink
+// each time, since an input may have been forgotten, which would hide the new rows.
+func (s *session) commitInputs(ctx context.Context, pieces []*piece) error {
+	stored, err := s.sink.Inputs(ctx)
 	if err != nil {
 		return err
 	}
-	changed := map[*reader]*input{}
+	inputs := make(map[schema.InputID]schema.Input, len(stored))
+	for _, input := range stored {
+		inputs[input.ID] = input
+	}
+	changed := map[schema.InputID]schema.Input{}
 	for _, piece := range pieces {
-		from := piece.from
-		if changed[from] == nil {
-			changed[from] = &input{schema.Input{ID: from.input, Digest: uint64(from.input), Path: from.partition.String(), Stream: true}, time.Now()}
-			if at := slices.IndexFunc(stored, func(old schema.Input) bool { return old.ID == from.input }); at >= 0 {
-				changed[from].Input = stored[at]
-			}
+		id := piece.from.input
+		input, known := inputs[id]
+		if !known {
+			input = schema.Input{ID: id, Digest: uint64(id), Path: piece.from.partition.String(), Stream: true}
 		}
-		changed[from].merge(piece)
+		if grew := piece.addTo(&input); grew || !known {
+			inputs[id], changed[id] = input, input
+		}
 	}
-	var list []schema.Input
-	for _, input := range changed {
-		list = append(list, input.Input)
+	if len(changed) == 0 {
+		return nil
 	}
-	if err := i.sink.Commit(ctx, list); err != nil {
-		return err
-	}
-	maps.Copy(i.known, changed)
-	return nil
+	return s.sink.Commit(ctx, slices.Collect(maps.Values(changed)))
 }
 
-func (i *inputs) isNews(piece *piece) bool {
-	known := i.known[piece.from]
-	if known == nil || time.Since(known.savedAt) > recommitInterval {
-		return true
-	}
-	trial := *known
-	trial.merge(piece)
-	return len(trial.Tallies) > len(known.Tallies) || len(trial.Assumptions) > len(known.Assumptions)
-}
-
-// merge adds what a piece shows. It counts nothing, since the piece may come again.
-func (i *input) merge(piece *piece) {
-	for _, tally := range piece.tallies.Sorted() {
-		if !slices.ContainsFunc(i.Tallies, func(old schema.Tally) bool { return old.Cluster == tally.Cluster && old.Source == tally.Source }) {
-			i.Tallies = append(i.Tallies, schema.Tally{Cluster: tally.Cluster, Source: tally.Source})
+// addTo adds what a piece shows to its input, and reports whether any was new. It
+// counts nothing, since the piece may come again.
+func (p *piece) addTo(input *schema.Input) (grew bool) {
+	for _, tally := range p.tallies.Sorted() {
+		if !slices.ContainsFunc(input.Tallies, func(old schema.Tally) bool { return old.Cluster == tally.Cluster && old.Source == tally.Source }) {
+			input.Tallies, grew = append(input.Tallies, schema.Tally{Cluster: tally.Cluster, Source: tally.Source}), true
 		}
 	}
-	for _, assumption := range piece.assumptions {
-		if !slices.Contains(i.Assumptions, assumption) {
-			i.Assumptions = append(i.Assumptions, assumption)
+	for _, assumption := range p.assumptions {
+		if !slices.Contains(input.Assumptions, assumption) {
+			input.Assumptions, grew = append(input.Assumptions, assumption), true
 		}
 	}
+	return grew
 }

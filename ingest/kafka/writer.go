@@ -76,14 +76,13 @@ func (s *session) write(ctx context.Context, partitions []Partition, pieces <-ch
 		}
 	})
 	group.Go(func() error {
-		inputs := inputs{session: s, known: map[*reader]*input{}}
 		caughtUp := map[Partition]bool{}
 		for next := range started {
 			for _, piece := range next.pieces {
 				caughtUp[piece.from.partition] = !piece.behind
 			}
 			next.Behind = slices.ContainsFunc(partitions, func(p Partition) bool { return !caughtUp[p] })
-			if err := s.finish(ctx, next, &inputs); err != nil {
+			if err := s.finish(ctx, next); err != nil {
 				return err
 			}
 		}
@@ -142,14 +141,14 @@ func (c *consumer) untilAnswered(ctx context.Context, call func(context.Context)
 }
 
 // finish waits for a write, makes its rows visible, and commits its offsets.
-func (s *session) finish(ctx context.Context, next *write, inputs *inputs) error {
+func (s *session) finish(ctx context.Context, next *write) error {
 	s.Observer.Waiting(Store)
 	select {
 	case <-next.done:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	commit := func(ctx context.Context) error { return inputs.commit(ctx, next.pieces) }
+	commit := func(ctx context.Context) error { return s.commitInputs(ctx, next.pieces) }
 	if err := s.retry(ctx, Store, func() error { return s.untilAnswered(ctx, commit) }); err != nil {
 		return err
 	}

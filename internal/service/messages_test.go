@@ -263,3 +263,16 @@ func TestRetentionDeletesRowsOnceTheyHaveBeenStoredThatLong(t *testing.T) {
 	equal(t, "within the retention", into.messages(), []string{"of 2020"})
 	start(t, at.stream(into, "--retention=1s")...).await("the row has gone", func() bool { return len(into.messages()) == 0 })
 }
+
+func TestWhatComesJustAfterAStreamIsForgottenShows(t *testing.T) {
+	t.Parallel()
+	at, into := sharedBroker(t).topic(t, 1, nil), embedded(t)
+	consumer := start(t, at.stream(into)...)
+	at.send(logLines("before")...)
+	at.awaitCommitted(1)
+	run(t, "forget", at.name, into.flag)
+	at.send(logLines("after")...)
+	at.awaitCommitted(2)
+	consumer.terminate()
+	equal(t, "shown", into.column("SELECT message AS value FROM records_in(cluster = '*', since = '1970-01-01', until = '2262-01-01')"), []string{"after"})
+}

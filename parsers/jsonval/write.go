@@ -91,7 +91,8 @@ var escaped = func() (table [256]byte) {
 // Quote writes a string value.
 func (w *Writer) Quote(text string) {
 	w.separate()
-	out := append(w.Bytes, '"')
+	out := w.Bytes
+	out = append(out, '"')
 	for {
 		plain := plainLength(text)
 		if out = append(out, text[:plain]...); plain == len(text) {
