@@ -40,7 +40,7 @@ func (t table[R]) inBlocksOf(rows int) table[R] {
 
 // insert makes one attempt to store the rows.
 func (t table[R]) insert(ctx context.Context, s *Store, pieces iter.Seq[[]R]) error {
-	if err := s.resumeMerges(ctx, t.name); err != nil {
+	if err := s.keepMerging(ctx, t.name); err != nil {
 		return err
 	}
 	batch, err := s.conn.PrepareBatch(ctx, t.query)

@@ -3,12 +3,25 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"backwake/queries"
 )
 
-// resumeMerges comes before each write to a table, since the embedded engine may
-// have been started again since the last.
+// resumeInterval is how often a run of inserts resumes its table's merges.
+const resumeInterval = 5 * time.Second
+
+// keepMerging is resumeMerges for an insert, which does not wait for them.
+func (s *Store) keepMerging(ctx context.Context, table string) error {
+	if last, ok := s.resumed.Load(table); ok && time.Since(last.(time.Time)) < resumeInterval {
+		return nil
+	}
+	s.resumed.Store(table, time.Now())
+	return s.resumeMerges(ctx, table)
+}
+
+// resumeMerges comes again and again, since the embedded engine may have been
+// started anew.
 //
 // It merges no other table. A merge that outlasts the engine is lost, so each
 // command that only reads would begin it again, at the cost of half its speed.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"backwake/queries"
 	"backwake/schema"
 )
@@ -30,10 +32,10 @@ func (s *Store) WriteRecords(ctx context.Context, blocks iter.Seq[[]schema.Recor
 }
 
 func (s *Store) writeDerived(ctx context.Context, batch *schema.Batch) error {
-	if err := factTable.write(ctx, s, batch.Facts); err != nil {
-		return err
-	}
-	return objectTable.write(ctx, s, batch.Objects)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return factTable.write(ctx, s, batch.Facts) })
+	group.Go(func() error { return objectTable.write(ctx, s, batch.Objects) })
+	return group.Wait()
 }
 
 // Inputs lists the committed inputs, one for each path.

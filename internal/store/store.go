@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -43,6 +44,8 @@ type Store struct {
 	login  *clickhouse.Options
 	conn   driver.Conn
 	reader *queries.Reader
+	// resumed holds, by table, the time at which its merges were last resumed.
+	resumed sync.Map
 }
 
 // Open connects to a store, and creates or upgrades its tables and views.
