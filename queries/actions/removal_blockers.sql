@@ -24,4 +24,4 @@ FROM (
     HAVING last.1 >= {since:DateTime64(9)}
 ) AS span
 LEFT JOIN pod_namespaces_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)}) AS bare
-    ON span.cluster = bare.cluster AND span.name = bare.name
+    ON span.cluster = bare.cluster AND span.name = bare.pod
