@@ -4,7 +4,7 @@ LINTER_VERSION := v2.12.2
 LINTER_DIR := .cache/golangci-lint-$(LINTER_VERSION)
 LINTER ?= $(or $(shell command -v golangci-lint),$(LINTER_DIR)/golangci-lint)
 
-.PHONY: build test lint demo dist bench clean
+.PHONY: build test lint demo dist bench profile clean
 
 # Write bin/backwake.
 build:
@@ -32,6 +32,10 @@ dist: build
 # Measure import and report speed.
 bench: build
 	go run ./internal/bench
+
+# Renew the CPU profile that guides the compiler.
+profile:
+	dir=$$(mktemp -d) && go build -trimpath -o $$dir/bench ./internal/bench && $$dir/bench -only profile; status=$$?; rm -r $$dir; exit $$status
 
 clean:
 	rm -rf bin dist

@@ -57,7 +57,7 @@ func (b *bench) imports(ctx context.Context) error {
 	}{
 		{"klog", false, func() (corpus, error) { return b.corpusOf(profiled, autoscalerLog, 420) }},
 		{"klog, held out", false, func() (corpus, error) { return b.corpusOf(heldOut, autoscalerLog, 420) }},
-		{"klog, 1,000 nodes (synthetic)", false, func() (corpus, error) { return b.largeCluster(200) }},
+		{"klog, 1,000 nodes (synthetic)", false, func() (corpus, error) { return b.largeCluster(420) }},
 		{"audit", true, func() (corpus, error) { return b.corpusOf(profiled, auditLog, 315) }},
 		{"audit, held out", true, func() (corpus, error) { return b.corpusOf(heldOut, auditLog, 315) }},
 	} {
@@ -152,7 +152,9 @@ func (b *bench) largeCluster(megabytes float64) (corpus, error) {
 		Groups: []scenario.Group{{Cause: scenario.ByDescheduler, Placeholders: true}},
 	}
 	twoCycles := len(scenario.Generate(spec).Files[scenario.Autoscaler])
-	spec.Cycles = max(int(2*b.megabytes(megabytes))/twoCycles, 2)
+	spec.Cycles++
+	perCycle := len(scenario.Generate(spec).Files[scenario.Autoscaler]) - twoCycles
+	spec.Cycles = 2 + max(0, int(b.megabytes(megabytes))-twoCycles)/perCycle
 	end := spec.Start.Add(time.Duration(spec.Cycles+3) * spec.Period)
 	return writeCorpus(b.path(autoscalerLog), end, func(w io.Writer) error {
 		_, err := w.Write(scenario.Generate(spec).Files[scenario.Autoscaler])

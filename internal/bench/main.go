@@ -38,6 +38,7 @@ var sections = []section{
 	{"history", (*bench).history},
 	{"inputs", (*bench).inputs},
 	{"huge", (*bench).huge},
+	{"profile", (*bench).profile},
 	{"stream-rate", (*bench).streamRate},
 	{"stream-latency", (*bench).streamLatency},
 	{"stream-memory", (*bench).streamMemory},
@@ -58,7 +59,7 @@ func run() (err error) {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each measurement")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every corpus")
 	flag.Int64Var(&b.records, "records", 100_000_000, "records in the huge section")
-	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are huge, stream-rate, stream-latency and stream-memory")
+	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are huge, profile, stream-rate, stream-latency and stream-memory")
 	flag.Parse()
 
 	if b.binary, err = filepath.Abs(b.binary); err != nil {
