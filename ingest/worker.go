@@ -34,7 +34,7 @@ type worker struct {
 
 func newWorker(sink Sink, cluster string) *worker {
 	w := &worker{sink: sink}
-	w.out = emit.Output{Batch: &w.batch, Cluster: cluster}
+	w.out = emit.Output{Batch: &w.batch, Cluster: cluster, Slab: &emit.Slab{}}
 	w.parser = parsers.NewParser(&w.out)
 	return w
 }
@@ -55,6 +55,7 @@ func (w *worker) store(ctx context.Context, c *chunk) error {
 // parseChunk yields the records in blocks. It starts afresh when the sink retries.
 func (w *worker) parseChunk(ctx context.Context, c *chunk, yield func([]schema.Record) bool) error {
 	w.batch.Reset()
+	w.out.Slab.Reset()
 	w.block, w.rest = 0, 0
 	done := 0
 	for _, run := range c.runs {
@@ -113,6 +114,7 @@ func (w *worker) parse(c *chunk, in *run, first int) (at int) {
 func (w *worker) writeRest(ctx context.Context) error {
 	err := w.sink.Write(ctx, &w.batch)
 	w.batch.Reset()
+	w.out.Slab.Reset()
 	w.rest = 0
 	return err
 }

@@ -104,7 +104,10 @@ func (b *bench) explains(ctx context.Context) error {
 		}
 		row(fmt.Sprintf("%s, %d MB", name, log.bytes/megabyte), results[0].String(), "lnav indexing", results[1].String(), results[0].over(results[1]), results[0].peak())
 	}
-	results, err := b.compare(ctx, b.backwake("explain", "examples/flapping-paste.txt"), bareEngine)
+	// Short runs vary the most, and cost the least.
+	often := *b
+	often.runs *= 5
+	results, err := often.compare(ctx, b.backwake("explain", "examples/flapping-paste.txt"), bareEngine)
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,8 @@ func newTable[R any](name string, columns ...column[R]) table[R] {
 	for i, column := range columns {
 		names[i] = column.name
 	}
-	// Reads merge copies, so an insert need not look for them.
-	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s) SETTINGS optimize_on_insert = 0", name, strings.Join(names, ", ")), columns, blockRows}
+	// Reads merge copies, so an insert need not look for them. Several run at once, so each has one thread.
+	return table[R]{name, fmt.Sprintf("INSERT INTO %s (%s) SETTINGS optimize_on_insert = 0, max_threads = 1, max_insert_threads = 1", name, strings.Join(names, ", ")), columns, blockRows}
 }
 
 // inBlocksOf gives the table a smaller block.

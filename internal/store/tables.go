@@ -60,7 +60,7 @@ var objectTable = newTable("object_rows", append(sightingColumns(func(o *schema.
 	text("actor", func(o *schema.Object) string { return o.Actor }),
 	text("user_agent", func(o *schema.Object) string { return o.UserAgent }),
 	long("body", func(o *schema.Object) string { return o.Body }),
-)...).inBlocksOf(256)
+)...).inBlocksOf(768)
 
 func sightingColumns[R any](of func(*R) *schema.Sighting) []column[R] {
 	return []column[R]{

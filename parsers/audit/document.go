@@ -41,7 +41,7 @@ func read(index *rule.Index, e entry, out *emit.Output) {
 	scratch := jsonval.Borrow()
 	defer scratch.Return()
 	e.settle()
-	request := newRequest(index, &e)
+	request := newRequest(index, out.Slab, &e)
 	message := request.store(&scratch.Writer)
 
 	level := schema.LevelInfo

@@ -33,6 +33,7 @@ var subresourceKinds = map[string]string{"scale": "Scale", "binding": "Binding",
 type request struct {
 	*entry
 	index  *rule.Index
+	slab   *emit.Slab
 	kind   object.Kind
 	change schema.Change
 	// followed marks a write whose bodies are kept, and ruled a call that a rule reads.
@@ -44,9 +45,9 @@ type request struct {
 	requestBody, responseBody string
 }
 
-func newRequest(index *rule.Index, e *entry) request {
+func newRequest(index *rule.Index, slab *emit.Slab, e *entry) request {
 	r := request{
-		entry: e, index: index,
+		entry: e, index: index, slab: slab,
 		kind:   object.KindInGroup(e.resource, e.group),
 		change: changes[e.verb],
 		ruled:  index.ReadsCall(e.resource, e.subresource, e.verb),
@@ -79,7 +80,7 @@ func (r *request) store(w *jsonval.Writer) string {
 		}
 	}
 	w.Close('}')
-	message := w.Text()
+	message := r.slab.Keep(jsonval.Alias(w.Bytes))
 	r.requestBody, r.responseBody = message[request[0]:request[1]], message[response[0]:response[1]]
 	return message
 }
@@ -137,10 +138,10 @@ func (r *request) writeResponse(w *jsonval.Writer) {
 }
 
 func (r *request) ref() schema.Ref {
-	ref := schema.Ref{Kind: r.kind.Name, Name: strings.Clone(r.name), UID: strings.Clone(r.uid)}
+	ref := schema.Ref{Kind: r.kind.Name, Name: r.slab.Keep(r.name), UID: r.slab.Keep(r.uid)}
 	// A Namespace's objectRef gives its name as its namespace too.
 	if r.resource != "namespaces" {
-		ref.Namespace = strings.Clone(r.namespace)
+		ref.Namespace = r.slab.Keep(r.namespace)
 	}
 	return ref
 }
@@ -151,8 +152,8 @@ func (r *request) addObjects(out *emit.Output) {
 		return
 	}
 	add := func(sighting schema.Object, change schema.Change, body string) {
-		sighting.Change, sighting.Body, sighting.Subresource = change, body, strings.Clone(r.subresource)
-		sighting.Actor, sighting.UserAgent = strings.Clone(r.actor()), strings.Clone(r.userAgent)
+		sighting.Change, sighting.Body, sighting.Subresource = change, body, r.slab.Keep(r.subresource)
+		sighting.Actor, sighting.UserAgent = r.slab.Keep(r.actor()), r.slab.Keep(r.userAgent)
 		out.Object(sighting)
 	}
 	if r.verb == "deletecollection" {
@@ -195,7 +196,7 @@ func (r *request) addFacts(parser *fastjson.Parser, out *emit.Output) {
 	if len(facts) == 0 {
 		return
 	}
-	id, summary := strings.Clone(r.id), r.summary()
+	id, summary := r.slab.Keep(r.id), r.summary()
 	for _, fact := range facts {
 		fact.Key, fact.Text = cmp.Or(fact.Key, id), cmp.Or(fact.Text, summary)
 		out.Fact(fact)
@@ -208,8 +209,8 @@ func (r *request) addFacts(parser *fastjson.Parser, out *emit.Output) {
 // call gives the rules the stored bodies, so that a rebuild finds the same facts.
 func (r *request) call(requests, responses *fastjson.Parser) rule.Call {
 	call := rule.Call{
-		Verb: strings.Clone(r.verb), Object: r.ref(), Subresource: strings.Clone(r.subresource),
-		User: strings.Clone(r.actor()), UserPod: strings.Clone(r.userPod), UserAgent: strings.Clone(r.userAgent),
+		Verb: r.slab.Keep(r.verb), Object: r.ref(), Subresource: r.slab.Keep(r.subresource),
+		User: r.slab.Keep(r.actor()), UserPod: r.slab.Keep(r.userPod), UserAgent: r.slab.Keep(r.userAgent),
 	}
 	switch {
 	case r.code != 0 && !r.accepted():
@@ -220,7 +221,8 @@ func (r *request) call(requests, responses *fastjson.Parser) rule.Call {
 		call.Outcome = schema.OutcomeSucceeded
 	}
 	call.Request = parseStored(requests, r.requestBody)
-	call.ParseResponse = sync.OnceValue(func() *fastjson.Value { return parseStored(responses, r.responseBody) })
+	body := r.responseBody
+	call.ParseResponse = sync.OnceValue(func() *fastjson.Value { return parseStored(responses, body) })
 	if call.Request == nil && (r.change == schema.ChangeCreate || r.change == schema.ChangeUpdate) {
 		call.Request = call.Response()
 	}
@@ -264,5 +266,5 @@ func (r *request) version() (schema.Fact, bool) {
 	if !controlPlane || !strings.HasPrefix(version, "v1.") || r.verb != "delete" && r.subresource != "scale" {
 		return schema.Fact{}, false
 	}
-	return schema.Fact{Kind: schema.FactVersion, Actor: strings.Clone(program), Reason: strings.Clone(version), Text: program + "/" + version}, true
+	return schema.Fact{Kind: schema.FactVersion, Actor: r.slab.Keep(program), Reason: r.slab.Keep(version), Text: program + "/" + version}, true
 }

@@ -36,6 +36,8 @@ type Output struct {
 	Cluster string
 	// Context fills in what a record leaves empty.
 	Context Context
+	// Slab is for the rows' strings. Its owner resets it with the batch.
+	Slab *Slab
 
 	facts, objects uint32
 }

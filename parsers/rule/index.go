@@ -136,7 +136,11 @@ func (x *Index) CallFacts(resource string, call Call) []schema.Fact {
 	var facts []schema.Fact
 	for _, request := range rules {
 		if slices.Contains(request.Verbs, call.Verb) {
-			facts = append(facts, request.Facts(call)...)
+			if found := request.Facts(call); facts == nil {
+				facts = found
+			} else {
+				facts = append(facts, found...)
+			}
 		}
 	}
 	return facts
