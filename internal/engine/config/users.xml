@@ -13,6 +13,16 @@
       <compile_expressions>0</compile_expressions>
       <compile_aggregate_expressions>0</compile_aggregate_expressions>
       <compile_sort_description>0</compile_sort_description>
+      <!-- Nor do caches and statistics outlive it. -->
+      <use_query_condition_cache>0</use_query_condition_cache>
+      <collect_hash_table_stats_during_joins>0</collect_hash_table_stats_during_joins>
+      <collect_hash_table_stats_during_aggregation>0</collect_hash_table_stats_during_aggregation>
+      <use_statistics>0</use_statistics>
+      <!-- These take longer to plan than they save in the views. -->
+      <query_plan_remove_unused_columns>0</query_plan_remove_unused_columns>
+      <query_plan_optimize_join_order_limit>0</query_plan_optimize_join_order_limit>
+      <enable_join_runtime_filters>0</enable_join_runtime_filters>
+      <send_profile_events>0</send_profile_events>
       <!-- Reports read many short ranges, for which a pool and a large buffer only cost. -->
       <local_filesystem_read_method>pread</local_filesystem_read_method>
       <max_read_buffer_size_local_fs>32768</max_read_buffer_size_local_fs>
