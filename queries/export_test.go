@@ -13,6 +13,14 @@ func SliceFinely(t testing.TB) {
 	t.Cleanup(func() { sliceFacts, sliceStep = facts, step })
 }
 
+// CutEras is SliceFinely with an era for each slice.
+func CutEras(t testing.TB) {
+	SliceFinely(t)
+	usual := eraFacts
+	eraFacts = 1
+	t.Cleanup(func() { eraFacts = usual })
+}
+
 // CiteInFull has only the latest n actions of a view cite all of their records, for the length of a test.
 func CiteInFull(t testing.TB, n int) {
 	usual := citedInFull
@@ -26,6 +34,6 @@ func (r *Reader) CountSlices(ctx context.Context, view string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	parts, err := r.slicesOf(ctx, actionsQuery(view), Everything)
+	parts, err := r.slicesOf(ctx, actionsQuery(view), Everything, sliceFacts)
 	return len(parts), err
 }

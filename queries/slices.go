@@ -33,7 +33,7 @@ var citedInFull = 10_000
 
 // inSlices joins the actions that read gives for each slice of a query's window.
 func inSlices[T any](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
-	parts, err := r.slicesOf(ctx, query, window)
+	parts, err := r.slicesOf(ctx, query, window, sliceFacts)
 	rows := make([][]T, len(parts))
 	later := 0
 	for i := len(parts) - 1; i >= 0 && err == nil; i-- {
@@ -48,8 +48,16 @@ func inSlices[T any](ctx context.Context, r *Reader, query string, window Window
 	return slices.Concat(rows...), err
 }
 
-// slicesOf cuts a window so that each part holds about sliceFacts of the facts that a query reads.
-func (r *Reader) slicesOf(ctx context.Context, query string, window Window) ([]Window, error) {
+// eraFacts is how many facts about pods make an era. It is a variable for tests.
+var eraFacts uint64 = 400_000
+
+// Eras cuts a window into parts whose pods' ends fit in memory.
+func (r *Reader) Eras(ctx context.Context, window Window) ([]Window, error) {
+	return r.slicesOf(ctx, actionsQuery("pod_deletions"), window, eraFacts)
+}
+
+// slicesOf cuts a window so that each part holds about so many of the facts that a query reads.
+func (r *Reader) slicesOf(ctx context.Context, query string, window Window, facts uint64) ([]Window, error) {
 	if r.snapshot == nil || r.snapshot.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep {
 		return []Window{window}, nil
 	}
@@ -69,7 +77,7 @@ func (r *Reader) slicesOf(ctx context.Context, query string, window Window) ([]W
 	var parts []Window
 	var held uint64
 	for _, step := range steps {
-		if held >= sliceFacts {
+		if held >= facts {
 			parts = append(parts, Window{window.Cluster, window.Since, step.Start.Add(-time.Nanosecond)})
 			window.Since, held = step.Start, 0
 		}

@@ -3,6 +3,8 @@ package queries_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -18,13 +20,7 @@ func TestSlicingAHistoryChangesNoReport(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			held := storetest.Load(t, filepath.Join(storetest.Recording(t, name), "input"))
-			report := func() string {
-				text, err := json.MarshalIndent(storetest.Report(t, held), "", " ")
-				if err != nil {
-					t.Fatal(err)
-				}
-				return string(text)
-			}
+			report := func() string { return asJSON(t, storetest.Report(t, held)) }
 			want := report()
 			queries.SliceFinely(t)
 			if n, err := held.Reader().CountSlices(t.Context(), view); n < 2 || err != nil {
@@ -66,4 +62,38 @@ func TestOldActionsOfALongHistoryCiteOneRecord(t *testing.T) {
 	if diff := cmp.Diff(want, read()); diff != "" {
 		t.Errorf("read in slices (-want +got):\n%s", diff)
 	}
+}
+
+func TestErasGiveTheSameIncidents(t *testing.T) {
+	for _, name := range []string{"flap-descheduler", "replicaset-scale-down"} {
+		t.Run(name, func(t *testing.T) {
+			held := storetest.Load(t, filepath.Join(storetest.Recording(t, name), "input"))
+			want := storetest.Report(t, held)
+			queries.CutEras(t)
+			got := storetest.Report(t, held)
+			reader, err := held.Reader().Snapshot(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			if eras, err := reader.Eras(t.Context(), queries.Everything); len(eras) < 2 || err != nil {
+				t.Fatalf("there are %d eras: %v", len(eras), err)
+			}
+			// Only eviction loops are not looked for in every era.
+			for _, report := range []*schema.Report{&want, &got} {
+				report.Checked = slices.DeleteFunc(report.Checked, func(line string) bool { return strings.HasPrefix(line, "Eviction loops") })
+			}
+			if diff := cmp.Diff(asJSON(t, want), asJSON(t, got)); diff != "" {
+				t.Errorf("(-whole +in eras):\n%.3000s", diff)
+			}
+		})
+	}
+}
+
+func asJSON(t *testing.T, report schema.Report) string {
+	t.Helper()
+	text, err := json.MarshalIndent(report, "", " ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

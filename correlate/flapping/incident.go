@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"backwake/correlate"
 	"backwake/correlate/flapping/origin"
 	"backwake/schema"
@@ -48,7 +50,7 @@ func (in *investigation) summary() string {
 	if in.rhythm.every > 0 {
 		which := "Every scale-up"
 		if kept := count(in.cycles, func(r *rise) bool { return in.rhythm.holds(r.Time) }); kept < len(in.whole.cycles) {
-			which = fmt.Sprintf("%d of the scale-ups", kept)
+			which = humanize.Comma(int64(kept)) + " of the scale-ups"
 		}
 		summary += fmt.Sprintf(" %s came %s after %s.", which, spread(in.rhythm.soonest.Truncate(time.Second), in.rhythm.latest.Truncate(time.Second)), in.rhythm.ticks())
 	}

@@ -244,28 +244,3 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 	}
 	return link(first.Time, lane, schema.Stated, evidence, "%s", what)
 }
-
-// countCauses gives "eviction 4, preemption 2".
-func countCauses(deletions []schema.PodDeletion) string {
-	var counts []string
-	for _, same := range correlate.GroupBy(deletions, func(deletion schema.PodDeletion) schema.DeletionCause { return deletion.Cause }) {
-		counts = append(counts, fmt.Sprintf("%s %d", cmp.Or(same[0].Cause, "cause unknown"), len(same)))
-	}
-	return strings.Join(counts, ", ")
-}
-
-// Others sums up the deaths that no scale-down accounts for, which get no
-// incident of their own.
-func Others(deletions []schema.PodDeletion) []string {
-	const toldBursts = 3
-	others := slices.DeleteFunc(slices.Clone(deletions), scaledown.IsVictim)
-	groups := bursts(others)
-	if len(groups) > toldBursts {
-		return []string{fmt.Sprintf("%s ended in other ways (%s). After an import, `backwake why pod/NAME` tells of each.", correlate.Count(len(others), "pod"), countCauses(others))}
-	}
-	var sentences []string
-	for _, burst := range groups {
-		sentences = append(sentences, fmt.Sprintf("%s (%s).", deaths(burst).What, correlate.Clock(burst[0].Time)))
-	}
-	return sentences
-}

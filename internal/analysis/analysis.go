@@ -87,6 +87,16 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 	// What runs last must see the same incidents whichever kinds are printed.
 	needAll := slices.ContainsFunc(all, func(a analyzer) bool { return a.last && wanted(a) && awake(a) })
 
+	if scope.hasPodEnds() {
+		eras, err := reader.Eras(ctx, scope.Window)
+		if err != nil {
+			return nil, err
+		}
+		if len(eras) > 1 {
+			scope.eras = eras
+		}
+	}
+
 	findings := make([]correlate.Findings, len(all))
 	for _, last := range []bool{false, true} {
 		group, groupCtx := errgroup.WithContext(ctx)

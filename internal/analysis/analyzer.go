@@ -31,6 +31,14 @@ type scope struct {
 	Earlier []schema.Incident
 
 	present map[string]bool
+	// eras are set if the window has too many ends of pods to hold at once.
+	eras []queries.Window
+}
+
+// within narrows the scope to a part of its window.
+func (s scope) within(part queries.Window) scope {
+	s.Window, s.eras = part, nil
+	return s
 }
 
 // hasFacts reports whether the window holds a fact of any of the kinds.

@@ -17,6 +17,10 @@ func loadDisruptions(ctx context.Context, reader *queries.Reader, s scope) (quer
 	return reader.Disruptions(ctx, s.Widen(max(s.beforeCycles(), reach), max(s.CycleWindow, reach)))
 }
 
+func (s scope) hasPodEnds() bool {
+	return s.hasFacts(schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption)
+}
+
 // loadDeletions reads the ends of pods in a scope, and within a scale-down's reach of it.
 func loadDeletions(ctx context.Context, reader *queries.Reader, s scope) ([]schema.PodDeletion, error) {
 	disruptions, err := loadDisruptions(ctx, reader, s)

@@ -26,17 +26,29 @@ func replicaScaleDownAnalyzer() analyzer {
 	}
 }
 
-func runScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (found correlate.Findings, err error) {
-	evidence, err := loadScaleDowns(ctx, reader, scope)
-	if err != nil {
-		return found, err
+func runScaleDowns(ctx context.Context, reader *queries.Reader, whole scope) (found correlate.Findings, err error) {
+	var others story.Others
+	add := func(reader *queries.Reader, s scope) error {
+		evidence, err := loadScaleDowns(ctx, reader, s)
+		if err != nil {
+			return err
+		}
+		scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(down scaledown.ScaleDown) bool { return !s.Holds(down.Time) })
+		incidents, err := explainScaleDowns(ctx, reader, s.Window, scaleDowns, evidence.Deletions)
+		found.Incidents = append(found.Incidents, incidents...)
+		others.Add(slices.DeleteFunc(evidence.Deletions, func(deletion schema.PodDeletion) bool { return !s.Holds(deletion.Time) }))
+		return err
 	}
-	scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(s scaledown.ScaleDown) bool { return !scope.Holds(s.Time) })
-	if found.Incidents, err = explainScaleDowns(ctx, reader, scope.Window, scaleDowns, evidence.Deletions); len(found.Incidents) > 0 {
+	if whole.eras == nil {
+		err = add(reader, whole)
+	}
+	for i := 0; i < len(whole.eras) && err == nil; i++ {
+		err = add(reader.Apart(), whole.within(whole.eras[i]))
+	}
+	if len(found.Incidents) > 0 {
 		found.Checked = []string{correlate.Count(len(found.Incidents), "scale-down") + " of a ReplicaSet or ReplicationController, for who asked and which pods went."}
 	}
-	deletions := slices.DeleteFunc(evidence.Deletions, func(deletion schema.PodDeletion) bool { return !scope.Holds(deletion.Time) })
-	found.Checked = append(found.Checked, story.Others(deletions)...)
+	found.Checked = append(found.Checked, others.Sentences()...)
 	return found, err
 }
 
@@ -44,7 +56,7 @@ func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (i
 	near := scope
 	near.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
 	group, ctx := errgroup.WithContext(ctx)
-	if scope.hasFacts(schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption) {
+	if scope.hasPodEnds() {
 		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope); return err })
 	}
 	group.Go(func() error {
