@@ -51,7 +51,7 @@ func inSlices[T any](ctx context.Context, r *Reader, query string, window Window
 // eraFacts is how many facts about pods make an era. It is a variable for tests.
 var eraFacts uint64 = 400_000
 
-// Eras cuts a window into parts whose pods' ends fit in memory.
+// Eras cuts a window into parts, each with as many ends of pods as memory holds with ease.
 func (r *Reader) Eras(ctx context.Context, window Window) ([]Window, error) {
 	return r.slicesOf(ctx, actionsQuery("pod_deletions"), window, eraFacts)
 }

@@ -75,7 +75,7 @@ func TestErasGiveTheSameIncidents(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if eras, err := reader.Eras(t.Context(), queries.Everything); len(eras) < 2 || err != nil {
+			if eras, err := reader.Eras(t.Context(), queries.Everything); len(eras) < 3 || err != nil {
 				t.Fatalf("there are %d eras: %v", len(eras), err)
 			}
 			// Only eviction loops are not looked for in every era.

@@ -92,7 +92,7 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 		if err != nil {
 			return nil, err
 		}
-		if len(eras) > 1 {
+		if len(eras) > erasHeld {
 			scope.eras = eras
 		}
 	}

@@ -20,6 +20,9 @@ type Settings struct {
 	CycleWindow  time.Duration
 }
 
+// erasHeld is how many eras of a history may be in memory at once.
+const erasHeld = 2
+
 // scope is what one analyzer is asked about.
 type scope struct {
 	// Window names one cluster. It selects actions; their evidence may be older.
@@ -31,7 +34,7 @@ type scope struct {
 	Earlier []schema.Incident
 
 	present map[string]bool
-	// eras are set if the window has too many ends of pods to hold at once.
+	// eras are set if the window has more than erasHeld.
 	eras []queries.Window
 }
 

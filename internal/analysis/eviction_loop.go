@@ -15,13 +15,13 @@ func evictionLoopAnalyzer() analyzer {
 	return analyzer{kind: schema.EvictionLoop, facts: []schema.FactKind{schema.FactEviction}, last: true, run: findRecentEvictionLoops}
 }
 
-// findRecentEvictionLoops looks at the last two eras, since a loop's evictions are held together.
+// findRecentEvictionLoops looks only at the last eras, since a loop's evictions are held together.
 func findRecentEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
-	if len(s.eras) <= 2 {
+	if s.eras == nil {
 		return findEvictionLoops(ctx, reader, s)
 	}
 	recent := s.Window
-	recent.Since = s.eras[len(s.eras)-2].Since
+	recent.Since = s.eras[len(s.eras)-erasHeld].Since
 	found, err := findEvictionLoops(ctx, reader, s.within(recent))
 	found.Checked = append(found.Checked, "Eviction loops were looked for only since "+correlate.Clock(recent.Since)+"; use --until for earlier ones.")
 	return found, err
