@@ -13,11 +13,11 @@ func SliceFinely(t testing.TB) {
 	t.Cleanup(func() { sliceFacts, sliceStep = facts, step })
 }
 
-// CutEras is SliceFinely with an era for each slice.
+// CutEras makes an era of each minute, for the length of a test.
 func CutEras(t testing.TB) {
 	SliceFinely(t)
 	usual := eraFacts
-	eraFacts = 1
+	eraFacts, sliceStep = 1, time.Minute
 	t.Cleanup(func() { eraFacts = usual })
 }
 
