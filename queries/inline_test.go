@@ -31,3 +31,16 @@ func TestPodDeletionsCallsDisruptionsAsItsReadExpects(t *testing.T) {
 		t.Errorf("pod_deletions does not read disruptions once, by %s", disruptionsCall)
 	}
 }
+
+func TestNodeRemovalsCallsLivesAsItsReadExpects(t *testing.T) {
+	if !strings.Contains(callable()["node_removals_in("], livesCall) {
+		t.Errorf("node_removals does not read lives by %s", livesCall)
+	}
+	quoted := make([]string, len(LifeFacts()))
+	for i, kind := range LifeFacts() {
+		quoted[i] = "'" + string(kind) + "'"
+	}
+	if kinds := "[" + strings.Join(quoted, ", ") + "]"; !strings.Contains(callable()["node_lives_in("], "FROM fact_copies_in(kinds = "+kinds) {
+		t.Errorf("node_lives is not made of %s", kinds)
+	}
+}

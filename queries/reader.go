@@ -21,7 +21,10 @@ func NewReader(conn driver.Conn) *Reader {
 
 // Actions reads an action view in order of time.
 func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
-	query := actionsQuery(view)
+	return actionsOf[T](ctx, r, view, actionsQuery(view), window)
+}
+
+func actionsOf[T any](ctx context.Context, r *Reader, view, query string, window Window) ([]T, error) {
 	actions, err := remembered(r, view, window, func() ([]T, error) {
 		return inSlices(ctx, r, query, window, func(part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
 	})

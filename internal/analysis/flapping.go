@@ -62,7 +62,11 @@ func (l flappingLoader) history(ctx context.Context) (flapping.History, error) {
 	history := flapping.History{Selected: schema.Span{From: l.scope.Since, To: l.scope.Until}, CycleWindow: l.scope.CycleWindow}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { history.ScaleUps, err = l.reader.ScaleUps(groupCtx, l.window); return err })
-	group.Go(func() (err error) { history.Removals, err = l.reader.NodeRemovals(groupCtx, l.window); return err })
+	removals := l.reader.NodeRemovals
+	if !l.scope.mayHold(queries.LifeFacts()...) {
+		removals = l.reader.NodeRemovalsWithoutLives
+	}
+	group.Go(func() (err error) { history.Removals, err = removals(groupCtx, l.window); return err })
 	kinds := flapping.NodeFacts()
 	if l.scope.eras != nil {
 		kinds = []schema.FactKind{schema.FactGroupResized}
