@@ -45,7 +45,7 @@ type Store struct {
 	conn   driver.Conn
 	reader *queries.Reader
 	// resumed holds, by table, the time at which its merges were last resumed.
-	resumed sync.Map
+	resumed *sync.Map
 }
 
 // Open connects to a store, and creates or upgrades its tables and views.
@@ -53,7 +53,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if opts.Notices == nil {
 		opts.Notices = io.Discard
 	}
-	s := &Store{opts: opts}
+	s := &Store{opts: opts, resumed: &sync.Map{}}
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
