@@ -2,8 +2,8 @@ package queries
 
 import (
 	"context"
-	"strings"
 	"fmt"
+	"strings"
 	"time"
 
 	"backwake/schema"
