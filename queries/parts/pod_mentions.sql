@@ -1,9 +1,9 @@
 -- What is known, up to 30 days back, of the pods that evictions and preemptions name in the window.
 -- A drain gives a row for each pod that it lists.
 --
---   wanted   in a tuple, since IN makes a set of a tuple's array but searches a bare one for each row
+--   wanted   IN is given a subquery over it, since it would search a scalar of over 1 MB for each row
 WITH (
-    SELECT tuple(groupUniqArrayArray(arrayFilter(word -> word != '', arrayConcat([name, related_uid], names))))
+    SELECT groupUniqArrayArray(arrayFilter(word -> word != '', arrayConcat([name, related_uid], names)))
     FROM fact_copies_in(kinds = ['eviction', 'preemption'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
 ) AS wanted
 SELECT cluster, kind, time, slack, uid, related_kind, related_namespace, related_name, related_uid, node, actor, reason, outcome, cite,
@@ -12,6 +12,6 @@ SELECT cluster, kind, time, slack, uid, related_kind, related_namespace, related
 FROM (
     SELECT *
     FROM facts_in(kinds = ['eviction', 'preemption', 'pod-created', 'pod-scheduled', 'node-removal'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 30 DAY, until = {until:DateTime64(9)})
-    WHERE notEmpty(wanted.1) AND (name IN wanted.1 OR uid IN wanted.1 OR notEmpty(names))
+    WHERE notEmpty(wanted) AND (name IN (SELECT arrayJoin(wanted)) OR uid IN (SELECT arrayJoin(wanted)) OR notEmpty(names))
 )
 LEFT ARRAY JOIN names AS listed

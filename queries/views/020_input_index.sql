@@ -4,8 +4,6 @@
 --   sole_cluster   the only named cluster, which records without one join; else empty
 --   restated       hashes of the positions of Events with an age that are also there with a stated time.
 --                  An age is only as right as its capture time, so it yields.
---
--- Lists are held in tuples, since IN makes a set of a tuple's array but searches a bare one for each row.
 WITH (
     SELECT (arrayPushFront(groupArray(id), toUInt64(0)), arrayPushFront(groupArray(name), ''),
             if(length(arrayFilter(c -> c != '', groupUniqArrayArray(tallies.cluster)) AS named) = 1, named[1], ''))
@@ -13,12 +11,12 @@ WITH (
 ) AS known,
 cityHash64(if(cluster = '', known.3, toString(cluster)), object_kind, name, text) AS event,
 slack > 1000000000 AS has_age,
-(SELECT tuple(groupUniqArray(event)) FROM fact_rows WHERE kind = 'event' AND has_age) AS aged
+(SELECT count() FROM (SELECT 1 FROM fact_rows WHERE kind = 'event' AND has_age LIMIT 1)) AS any_aged
 SELECT known.1 AS ids, known.2 AS names, known.3 AS sole_cluster, arraySort(groupArrayArray(positions)) AS restated
 FROM (
     SELECT groupUniqArrayIf(cityHash64(input, line, item), has_age) AS positions
     FROM fact_rows
-    WHERE notEmpty(aged.1) AND kind = 'event' AND format = 'event' AND event IN aged.1 AND input IN known.1
+    WHERE any_aged > 0 AND kind = 'event' AND format = 'event' AND input IN known.1
     GROUP BY event
-    HAVING NOT min(has_age)
+    HAVING max(has_age) AND NOT min(has_age)
 )
