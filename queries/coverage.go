@@ -96,7 +96,7 @@ func (r *Reader) Inventory(ctx context.Context, window Window) (Inventory, error
 		return Inventory{}, err
 	}
 	rows, err := Select[Inventory](ctx, r, `
-		WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
+		WITH (SELECT (ids, names, sole_cluster, notEmpty(restated)) FROM input_index) AS known
 		SELECT CAST(arraySort(groupUniqArray((home, toString(kind)))), 'Array(Tuple(cluster String, kind String))') AS kinds,
 		       (SELECT uniqExact(input, line, item) FROM reject_rows WHERE input IN known.1) AS rejected
 		FROM (

@@ -1,6 +1,7 @@
 package queries
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func TestInlineBindsArguments(t *testing.T) {
 
 func TestBaseViewsLookUpInputsAsASnapshotExpects(t *testing.T) {
 	for _, view := range callableViews() {
-		if strings.Count(view.Select, "input_index") != strings.Count(view.Select, indexSubquery) {
+		if strings.Count(view.Select, "input_index") != strings.Count(view.Select, indexSubquery)+strings.Count(view.Select, restatedSubquery) {
 			t.Errorf("%s reads input_index other than by %s", view.Name, indexSubquery)
 		}
 	}
@@ -42,5 +43,17 @@ func TestNodeRemovalsCallsLivesAsItsReadExpects(t *testing.T) {
 	}
 	if kinds := "[" + strings.Join(quoted, ", ") + "]"; !strings.Contains(callable()["node_lives_in("], "FROM fact_copies_in(kinds = "+kinds) {
 		t.Errorf("node_lives is not made of %s", kinds)
+	}
+}
+
+// ClickHouse searches a scalar of over 1 MB for each row, which takes hours on a large store.
+func TestOnlyListsOfInputsAreLookedUpAsScalars(t *testing.T) {
+	lookUp := regexp.MustCompile(`(\S+)(?: NOT)? IN ([a-z_]+(?:\.\d)?)\b`)
+	for _, view := range append(callableViews(), readViews("views")...) {
+		for _, found := range lookUp.FindAllStringSubmatch(view.Select, -1) {
+			if name, _, _ := strings.Cut(found[2], "."); found[1] != "input" && strings.Contains(view.Select, ") AS "+name) {
+				t.Errorf("%s has %s; give IN a subquery", view.Name, found[0])
+			}
+		}
 	}
 }

@@ -1,5 +1,5 @@
 -- The sightings of objects of the given kinds with their copies unmerged, for a look-up that needs no bodies.
-WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
+WITH (SELECT (ids, names, sole_cluster, notEmpty(restated)) FROM input_index) AS known
 SELECT kind, if(stored.cluster = '', known.3, toString(stored.cluster)) AS cluster, namespace, name, time, change, subresource
 FROM object_rows AS stored
 WHERE kind IN {kinds:Array(String)}

@@ -1,5 +1,5 @@
 -- The sightings of objects of the given kinds. Copies are one row, which cites the least origin.
-WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known
+WITH (SELECT (ids, names, sole_cluster, notEmpty(restated)) FROM input_index) AS known
 SELECT kind, home AS cluster, namespace, name, time, slack, source, format, uid, owner_kind, owner_name, owner_uid,
        node, change, subresource, actor, user_agent, body,
        concat((min((file, line)) AS least).1, ':', toString(least.2)) AS origin

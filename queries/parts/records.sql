@@ -1,6 +1,6 @@
 -- Every record, once. Only inputs that overlap pay for merging by content; there a
 -- line counts as often as it stands in the input that has it most.
-WITH (SELECT (ids, names, sole_cluster, restated) FROM input_index) AS known,
+WITH (SELECT (ids, names, sole_cluster, notEmpty(restated)) FROM input_index) AS known,
      (SELECT tuple(groupArray(id)) FROM overlapping_inputs) AS overlapping,
      stored AS (
          SELECT *, if(cluster = '', known.3, toString(cluster)) AS home, transform(input, known.1, known.2, '') AS file
