@@ -70,12 +70,14 @@ func (r *Reader) DateLandmarks(ctx context.Context, marks []schema.Landmark) ([]
 	for _, mark := range marks {
 		kinds, names = append(kinds, string(mark.Kind)), append(names, mark.Name)
 	}
+	// It passes over facts_in, which first sorts out every age in the store.
 	query := fmt.Sprintf(`SELECT kind, if(kind = '%s', node, name) AS subject, min(time) AS first
-		FROM facts_in(kinds = {kinds:Array(String)}, %s)
-		WHERE slack <= 1e9 AND toUnixTimestamp64Nano(time) > 0 AND subject IN {names:Array(String)}
-		GROUP BY kind, subject ORDER BY kind, subject`, schema.FactNodeRemoval, WindowCall)
+		FROM fact_rows
+		WHERE kind IN {kinds:Array(String)} AND input IN (SELECT id FROM inputs)
+		  AND slack <= 1e9 AND toUnixTimestamp64Nano(time) > 0 AND subject IN {names:Array(String)}
+		GROUP BY kind, subject ORDER BY kind, subject`, schema.FactNodeRemoval)
 	slices.Sort(kinds)
-	dated, err := Select[schema.DatedLandmark](ctx, r, query, Everything.Args(clickhouse.Named("kinds", slices.Compact(kinds)), clickhouse.Named("names", names))...)
+	dated, err := Select[schema.DatedLandmark](ctx, r, query, clickhouse.Named("kinds", slices.Compact(kinds)), clickhouse.Named("names", names))
 	if err != nil {
 		return nil, fmt.Errorf("compare the inputs' times: %w", err)
 	}

@@ -11,12 +11,12 @@ WITH (
 ) AS known,
 cityHash64(if(cluster = '', known.3, toString(cluster)), object_kind, name, text) AS event,
 slack > 1000000000 AS has_age,
-(SELECT count() FROM (SELECT 1 FROM fact_rows WHERE kind = 'event' AND has_age LIMIT 1)) AS any_aged
+(SELECT groupUniqArray(event) FROM fact_rows WHERE kind = 'event' AND has_age) AS aged
 SELECT known.1 AS ids, known.2 AS names, known.3 AS sole_cluster, arraySort(groupArrayArray(positions)) AS restated
 FROM (
     SELECT groupUniqArrayIf(cityHash64(input, line, item), has_age) AS positions
     FROM fact_rows
-    WHERE any_aged > 0 AND kind = 'event' AND format = 'event' AND input IN known.1
+    WHERE notEmpty(aged) AND kind = 'event' AND format = 'event' AND event IN (SELECT arrayJoin(aged)) AND input IN known.1
     GROUP BY event
-    HAVING max(has_age) AND NOT min(has_age)
+    HAVING NOT min(has_age)
 )
