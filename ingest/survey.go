@@ -131,6 +131,10 @@ func isBinary(block []byte) bool {
 
 // lastLines returns the whole lines that end a block.
 func lastLines(block []byte) []byte {
+	// This search is many times quicker than the next, and a document may be one long line.
+	if bytes.IndexByte(block, '\n') < 0 {
+		return nil
+	}
 	block = block[:bytes.LastIndexByte(block, '\n')+1]
 	start := bytes.LastIndexByte(block[:max(0, len(block)-sampleBytes)], '\n')
 	if start < 0 {

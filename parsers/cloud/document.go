@@ -45,7 +45,7 @@ func (f Format) read(v *fastjson.Value, out *emit.Output) error {
 	scratch := jsonval.Borrow()
 	defer scratch.Return()
 	f.Store(&scratch.Writer, v)
-	text := scratch.Text()
+	text := out.Slab.Keep(jsonval.Alias(scratch.Bytes))
 	stored, err := scratch.Parser.Parse(text)
 	if err != nil {
 		return errUnreadable

@@ -1,6 +1,10 @@
 package frame
 
-import "strings"
+import (
+	"strings"
+
+	"backwake/parsers/jsonval"
+)
 
 // verdict is how far a scan of JSON got.
 type verdict int
@@ -70,13 +74,17 @@ func (s *scanner) scan(text string) (int, verdict) {
 func (s *scanner) stringLength(text string) int {
 	escaped := s.escaped
 	s.escaped = false
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '\n' || c == '"' && !escaped:
-			return i
-		default:
-			escaped = c == '\\' && !escaped
+	for i := 0; i < len(text); i++ {
+		if !escaped {
+			if i += jsonval.PlainLength(text[i:]); i == len(text) {
+				break
+			}
 		}
+		c := text[i]
+		if c == '\n' || c == '"' && !escaped {
+			return i
+		}
+		escaped = c == '\\' && !escaped
 	}
 	s.escaped = escaped
 	return len(text)

@@ -96,9 +96,9 @@ func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\
 // advance marks n bytes as read.
 func (w *window) advance(n int) {
 	read := w.text()[:n]
-	if last := strings.LastIndexByte(read, '\n'); last >= 0 {
-		w.line += uint64(strings.Count(read, "\n"))
-		w.column, read = 0, read[last+1:]
+	if lines := strings.Count(read, "\n"); lines > 0 {
+		w.line += uint64(lines)
+		w.column, read = 0, read[strings.LastIndexByte(read, '\n')+1:]
 	}
 	w.column += uint64(len(read))
 	w.start += n

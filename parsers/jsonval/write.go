@@ -94,7 +94,7 @@ func (w *Writer) Quote(text string) {
 	out := w.Bytes
 	out = append(out, '"')
 	for {
-		plain := plainLength(text)
+		plain := PlainLength(text)
 		if out = append(out, text[:plain]...); plain == len(text) {
 			break
 		}
@@ -104,8 +104,8 @@ func (w *Writer) Quote(text string) {
 	w.Bytes = out
 }
 
-// plainLength counts the leading bytes that need no escape.
-func plainLength(text string) int {
+// PlainLength counts the leading bytes that need no escape.
+func PlainLength(text string) int {
 	rest := text
 	for len(rest) >= 4 && escaped[rest[0]]|escaped[rest[1]]|escaped[rest[2]]|escaped[rest[3]] == 0 {
 		rest = rest[4:]
