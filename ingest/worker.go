@@ -54,9 +54,7 @@ func (w *worker) store(ctx context.Context, c *chunk) error {
 
 // parseChunk yields the records in blocks. It starts afresh when the sink retries.
 func (w *worker) parseChunk(ctx context.Context, c *chunk, yield func([]schema.Record) bool) error {
-	w.batch.Reset()
-	w.out.Slab.Reset()
-	w.block, w.rest = 0, 0
+	w.reset()
 	done := 0
 	for _, run := range c.runs {
 		for done < run.end {
@@ -113,8 +111,13 @@ func (w *worker) parse(c *chunk, in *run, first int) (at int) {
 
 func (w *worker) writeRest(ctx context.Context) error {
 	err := w.sink.Write(ctx, &w.batch)
+	w.reset()
+	return err
+}
+
+// reset empties the batch, and with it the slab that its strings lie in.
+func (w *worker) reset() {
 	w.batch.Reset()
 	w.out.Slab.Reset()
-	w.rest = 0
-	return err
+	w.block, w.rest = 0, 0
 }
