@@ -46,7 +46,7 @@ func TestNodeRemovalsCallsLivesAsItsReadExpects(t *testing.T) {
 	}
 }
 
-// ClickHouse searches a scalar of over 1 MB for each row, which takes hours on a large store.
+// ClickHouse searches a scalar of over 1 MB for each row, so the time grows with the square of the store.
 func TestOnlyListsOfInputsAreLookedUpAsScalars(t *testing.T) {
 	lookUp := regexp.MustCompile(`(\S+)(?: NOT)? IN ([a-z_]+(?:\.\d)?)\b`)
 	for _, view := range append(callableViews(), readViews("views")...) {
