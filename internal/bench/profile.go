@@ -17,7 +17,8 @@ const profilePath = "cmd/backwake/default.pgo"
 func (b *bench) profile(ctx context.Context) error {
 	log, logErr := b.corpusOf(profiled, autoscalerLog, 420)
 	audit, auditErr := b.corpusOf(profiled, auditLog, 315)
-	if err := errors.Join(logErr, auditErr); err != nil {
+	trail, trailErr := b.cloudTrail(100)
+	if err := errors.Join(logErr, auditErr, trailErr); err != nil {
 		return err
 	}
 	file, err := os.Create(profilePath)
@@ -26,7 +27,7 @@ func (b *bench) profile(ctx context.Context) error {
 	}
 	err = pprof.StartCPUProfile(file)
 	for i := 0; i < b.runs && err == nil; i++ {
-		err = b.importHere(ctx, log.path, audit.path)
+		err = b.importHere(ctx, log.path, audit.path, trail.path)
 	}
 	pprof.StopCPUProfile()
 	return errors.Join(err, file.Close())

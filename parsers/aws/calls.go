@@ -58,14 +58,17 @@ func readerOf(v *fastjson.Value) reader {
 // NameInARN gives the name of a target group or load balancer, or text itself
 // if it is not the ARN of one.
 func NameInARN(text string) string {
-	steps := strings.Split(text, "/")
-	return steps[max(len(steps)-2, min(len(steps)-1, 1))]
+	// All but a classic balancer's end in an ID.
+	if strings.Count(text, "/") > 1 {
+		text = text[:strings.LastIndexByte(text, '/')]
+	}
+	return cloud.LastStep(text)
 }
 
 // resources lists the names of one type in a row of the console's export, which
 // has no request parameters.
 func (r record) resources(typeSuffix string) []string {
-	return cloud.Each(r.whole.GetArray("resources"), func(resource *fastjson.Value) string {
+	return cloud.Each(r.listed, func(resource *fastjson.Value) string {
 		if !strings.HasSuffix(jsonval.Peek(resource, "resourceType"), typeSuffix) {
 			return ""
 		}
@@ -95,6 +98,9 @@ func (r record) change(balancer string, action schema.LBAction, members []string
 
 func (r record) owner(resource string) []schema.Fact {
 	tags := r.request.GetArray("tags")
+	if len(tags) == 0 {
+		return nil
+	}
 	if service := cloud.Tag(tags, "kubernetes.io/service-name", "service.k8s.aws/stack"); service != "" {
 		return r.Owner(resource, schema.ParseRef("Service", service))
 	}

@@ -80,6 +80,8 @@ func storeRecord(w *jsonval.Writer, v *fastjson.Value) {
 type record struct {
 	cloud.Call
 	whole, request, response *fastjson.Value
+	// listed are the resources of a row of the console's export.
+	listed []*fastjson.Value
 }
 
 func readRecord(v *fastjson.Value) cloud.Reading {
@@ -93,7 +95,7 @@ func readRecord(v *fastjson.Value) cloud.Reading {
 			Method: jsonval.String(v, "eventName"), Account: account(v.Get("userIdentity")), Caller: classify(v),
 			Key: jsonval.String(v, "eventID"), Outcome: schema.OutcomeSucceeded,
 		},
-		whole: v, request: v.Get("requestParameters"), response: v.Get("responseElements"),
+		whole: v, request: v.Get("requestParameters"), response: v.Get("responseElements"), listed: v.GetArray("resources"),
 	}
 	if reading.Failed {
 		r.Outcome, r.Error = schema.OutcomeFailed, strings.Trim(jsonval.String(v, "errorCode")+": "+jsonval.String(v, "errorMessage"), ": ")

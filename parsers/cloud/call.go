@@ -26,18 +26,20 @@ func (c Call) Failed() bool { return c.Outcome == schema.OutcomeFailed }
 
 // fact starts a fact whose text is "<method> <subject> by <account>: <what>".
 func (c Call) fact(kind schema.FactKind, subject, what string) schema.Fact {
-	text := strings.TrimSpace(c.Method + " " + subject)
-	if who := cmp.Or(c.Account, string(c.Caller.Type)); who != string(schema.CallerUnknown) {
-		text += " by " + who
+	by, who := " by ", cmp.Or(c.Account, string(c.Caller.Type))
+	if who == string(schema.CallerUnknown) {
+		by, who = "", ""
 	}
+	var result string
 	switch {
 	case c.Failed():
-		text += " failed: " + c.Error
+		result, what = " failed: ", c.Error
 	case what != "":
-		text += ": " + what
+		result = ": "
 	case c.Outcome == schema.OutcomeSucceeded:
-		text += " succeeded"
+		result = " succeeded"
 	}
+	text := strings.TrimSpace(c.Method+" "+subject) + by + who + result + what
 	return schema.Fact{Kind: kind, Actor: c.Account, Key: c.Key, Outcome: c.Outcome, Text: text}
 }
 

@@ -13,10 +13,13 @@ const (
 	wrapperBytes = 4 << 10
 )
 
+// otlpKey names a list whose items cannot be told for what they are without it.
+const otlpKey = `"resourceLogs"`
+
 // listKeys name the arrays that hold one record in each element.
 var listKeys = []string{
 	`"items"`, `"Records"`, `"records"`, `"entries"`, `"Events"`, `"events"`,
-	`"logEvents"`, `"value"`, `"results"`, `"resourceLogs"`,
+	`"logEvents"`, `"value"`, `"results"`, otlpKey,
 }
 
 // StartsJSON tells an object or an array of them from text in brackets.
@@ -53,12 +56,7 @@ func (f *Framer) document() {
 		f.skipComma()
 		return
 	}
-	// Each item is framed as a list of one, so that it keeps what the list says
-	// of it.
-	before, after := strings.Clone(f.text()[:open+1]), "]"+f.membersAfter(open)
-	if len(before)+len(after) > wrapperBytes {
-		before, after = "{"+key+":[", "]}"
-	}
+	before, after := f.wrapper(key, open)
 	f.advance(open + 1)
 	if f.elements(before, after) {
 		end, result := f.scanValue(restOfObject(), 0, MaxRecordBytes)
@@ -68,6 +66,19 @@ func (f *Framer) document() {
 		}
 		f.advance(end)
 	}
+}
+
+// wrapper gives what makes each item a list of one, so that it keeps what the list
+// says of it. Most lists say nothing.
+func (f *Framer) wrapper(key string, open int) (before, after string) {
+	before, after = strings.Clone(f.text()[:open+1]), "]"+f.membersAfter(open)
+	switch {
+	case strings.Contains(before+after, ",") && len(before)+len(after) <= wrapperBytes:
+		return before, after
+	case key == otlpKey:
+		return "{" + key + ":[", "]}"
+	}
+	return "", ""
 }
 
 func restOfObject() *scanner {
