@@ -2,11 +2,19 @@ package store
 
 import (
 	"context"
+	"testing"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"backwake/queries"
 )
+
+// GatherAfter makes an import of so many writes a long one, for the length of a test.
+func GatherAfter(t testing.TB, writes int64) {
+	usual := gatherAfter
+	gatherAfter = writes
+	t.Cleanup(func() { gatherAfter = usual })
+}
 
 // Exec runs a statement as the store's owner.
 func (s *Store) Exec(ctx context.Context, statement string) error { return s.conn.Exec(ctx, statement) }

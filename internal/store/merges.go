@@ -3,9 +3,12 @@ package store
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"backwake/queries"
+	"backwake/schema"
 )
 
 // resumeInterval is how often a run of inserts resumes its table's merges.
@@ -16,8 +19,11 @@ func (s *Store) keepMerging(ctx context.Context, table string) error {
 	if last, ok := s.resumed.Load(table); ok && time.Since(last.(time.Time)) < resumeInterval {
 		return nil
 	}
+	if err := s.resumeMerges(ctx, table); err != nil {
+		return err
+	}
 	s.resumed.Store(table, time.Now())
-	return s.resumeMerges(ctx, table)
+	return nil
 }
 
 // resumeMerges comes again and again, since the embedded engine may have been
@@ -30,6 +36,32 @@ func (s *Store) resumeMerges(ctx context.Context, table string) error {
 		return nil
 	}
 	return s.conn.Exec(ctx, "SYSTEM START MERGES "+table)
+}
+
+// gatherAfter is how many writes of facts make an import long enough to bear the
+// second that gatherFacts takes. It is a variable for tests.
+var gatherAfter int64 = 100
+
+// gatherFacts merges the small parts that a long import leaves. An embedded engine
+// stops before it comes to them, and each would slow every one of a report's reads.
+func (s *Store) gatherFacts(ctx context.Context, inputs []schema.Input) error {
+	streams := slices.ContainsFunc(inputs, func(input schema.Input) bool { return input.Stream })
+	if s.factWrites.Swap(0) < gatherAfter || s.engine == nil || streams {
+		return nil
+	}
+	const crowded = `SELECT sum(parts) FROM (SELECT count() AS parts FROM system.parts
+		WHERE database = currentDatabase() AND table = 'fact_rows' AND active AND level = 0 GROUP BY partition_id HAVING parts > 3)`
+	for before := uint64(math.MaxUint64); ; {
+		var parts uint64
+		if err := s.conn.QueryRow(ctx, crowded).Scan(&parts); err != nil || parts == 0 || parts >= before {
+			return err
+		}
+		// This merges the cheapest run of parts. Given a partition, it would rewrite all of it.
+		if err := s.conn.Exec(ctx, "OPTIMIZE TABLE fact_rows"); err != nil {
+			return err
+		}
+		before = parts
+	}
 }
 
 // sweep deletes the parts that merges and mutations have left behind. A server

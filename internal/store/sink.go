@@ -32,6 +32,9 @@ func (s *Store) WriteRecords(ctx context.Context, blocks iter.Seq[[]schema.Recor
 }
 
 func (s *Store) writeDerived(ctx context.Context, batch *schema.Batch) error {
+	if len(batch.Facts) > 0 {
+		s.factWrites.Add(1)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return factTable.write(ctx, s, batch.Facts) })
 	group.Go(func() error { return objectTable.write(ctx, s, batch.Objects) })
@@ -59,7 +62,7 @@ func (s *Store) Commit(ctx context.Context, inputs []schema.Input) error {
 	if err := inputTable.write(ctx, s, inputs); err != nil || s.opts.Scratch {
 		return err
 	}
-	return errors.Join(s.markShort(ctx, inputs), s.dropReplaced(ctx), s.sweep(ctx))
+	return errors.Join(s.markShort(ctx, inputs), s.dropReplaced(ctx), s.gatherFacts(ctx, inputs), s.sweep(ctx))
 }
 
 // dropReplaced frees the space of the readings that later ones have hidden.

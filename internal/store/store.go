@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -46,6 +47,8 @@ type Store struct {
 	reader *queries.Reader
 	// resumed holds, by table, the time at which its merges were last resumed.
 	resumed *sync.Map
+	// factWrites counts the batches of facts since the last commit.
+	factWrites *atomic.Int64
 }
 
 // Open connects to a store, and creates or upgrades its tables and views.
@@ -53,7 +56,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if opts.Notices == nil {
 		opts.Notices = io.Discard
 	}
-	s := &Store{opts: opts, resumed: &sync.Map{}}
+	s := &Store{opts: opts, resumed: &sync.Map{}, factWrites: &atomic.Int64{}}
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

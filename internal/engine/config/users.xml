@@ -26,6 +26,8 @@
       <!-- Reports read many short ranges, for which a pool and a large buffer only cost. -->
       <local_filesystem_read_method>pread</local_filesystem_read_method>
       <max_read_buffer_size_local_fs>32768</max_read_buffer_size_local_fs>
+      <!-- Each step of a filter would open a small part again. -->
+      <enable_multiple_prewhere_read_steps>0</enable_multiple_prewhere_read_steps>
       <!-- As on a server: a mistyped statement is not read as an expression. -->
       <implicit_select>0</implicit_select>
       {{- if .Scratch}}
