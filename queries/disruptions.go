@@ -3,7 +3,6 @@ package queries
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -25,7 +24,7 @@ type disruption struct {
 
 // Disruptions reads those of a window.
 func (r *Reader) Disruptions(ctx context.Context, window Window) (Disruptions, error) {
-	return Actions[disruption](ctx, r, "disruptions", window)
+	return sharedActions[disruption](ctx, r, "disruptions", window)
 }
 
 // Evictions gives the rows of the evictions view.
@@ -54,13 +53,14 @@ func (all Disruptions) Preemptions(window Window) (preemptions []schema.Preempti
 // DeletionsReach is how far around its window pod_deletions looks.
 const DeletionsReach = time.Hour
 
-// disruptionsCall is how pod_deletions reads what PodDeletions sends it instead.
-const disruptionsCall = "disruptions_in(cluster = {cluster:String}, since = earliest, until = latest)"
+// deletionsQuery reads pod_deletions over the disruptions that are sent with it.
+func deletionsQuery() string {
+	return actionsQuery("pod_deletions", standIn{"disruptions", "SELECT * FROM sent WHERE time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}"})
+}
 
 // PodDeletions reads the pod_deletions view, given the disruptions within its reach.
 func (r *Reader) PodDeletions(ctx context.Context, window Window, known Disruptions) ([]schema.PodDeletion, error) {
-	view := strings.Replace(callable()["pod_deletions_in("], disruptionsCall, "(SELECT * FROM sent WHERE time BETWEEN earliest AND latest)", 1)
-	query := inOrder("(" + view + ")")
+	query := deletionsQuery()
 	deletions, err := inSlices(ctx, r, query, window, func(part Window) ([]schema.PodDeletion, error) {
 		sent, err := known.table(part.Widen(DeletionsReach, DeletionsReach))
 		if err != nil {
@@ -85,9 +85,9 @@ func (all Disruptions) table(window Window) (*ext.Table, error) {
 		if err != nil || !window.Holds(d.Time) {
 			continue
 		}
-		cited := make([][]any, len(d.Evidence))
-		for i, evidence := range d.Evidence {
-			cited[i] = []any{evidence.Origin, evidence.Text}
+		var cited [][]any
+		for _, evidence := range d.Evidence() {
+			cited = append(cited, []any{evidence.Origin, evidence.Text})
 		}
 		err = table.Append(d.Cluster, Storable(d.Time), int64(d.Slack), string(d.Kind),
 			d.Namespace, d.Pod, d.Workload, d.Node, d.Actor, d.OtherPod, d.Strategy, cited)

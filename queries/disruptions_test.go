@@ -25,9 +25,9 @@ func TestOneReadOfDisruptionsGivesItsThreeViews(t *testing.T) {
 	sameAsView(t, reader, "pod_deletions", deletions)
 }
 
-func sameAsView[T any](t *testing.T, reader *queries.Reader, view string, got []T) {
+func sameAsView[T any, Row queries.ActionRow[T]](t *testing.T, reader *queries.Reader, view string, got []T) {
 	t.Helper()
-	want, err := queries.Actions[T](t.Context(), reader, view, queries.Everything)
+	want, err := queries.Actions[T, Row](t.Context(), reader, view, queries.Everything)
 	if err != nil || len(want) == 0 {
 		t.Fatalf("%s has %d rows: %v", view, len(want), err)
 	}

@@ -16,16 +16,7 @@ func SliceFinely(t testing.TB) {
 // CutEras makes an era of each minute, for the length of a test.
 func CutEras(t testing.TB) {
 	SliceFinely(t)
-	usual := eraFacts
-	eraFacts, sliceStep = 1, time.Minute
-	t.Cleanup(func() { eraFacts = usual })
-}
-
-// CiteInFull has only the latest n actions of a view cite all of their records, for the length of a test.
-func CiteInFull(t testing.TB, n int) {
-	usual := citedInFull
-	citedInFull = n
-	t.Cleanup(func() { citedInFull = usual })
+	sliceStep = time.Minute
 }
 
 // CountSlices says in how many parts a view is read.
@@ -34,6 +25,6 @@ func (r *Reader) CountSlices(ctx context.Context, view string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	parts, err := r.slicesOf(ctx, actionsQuery(view), Everything, sliceFacts)
+	parts, err := r.slicesFor(ctx, actionsQuery(view), Everything)
 	return len(parts), err
 }

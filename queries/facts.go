@@ -2,7 +2,10 @@ package queries
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -25,7 +28,17 @@ type FactFilter struct {
 }
 
 // Facts reads facts in order of time.
-func (r *Reader) Facts(ctx context.Context, window Window, filter FactFilter) ([]schema.Fact, error) {
+func (r *Reader) Facts(ctx context.Context, window Window, filter FactFilter) (facts []schema.Fact, err error) {
+	facts = slices.Collect(r.StreamFacts(ctx, window, filter, &err))
+	return facts, err
+}
+
+// errEnough ends a read whose caller wants no more rows.
+var errEnough = errors.New("no more rows are wanted")
+
+// StreamFacts is Facts for more than should be held at once. They are read as they
+// are ranged over, and an error ends them and is left in failure.
+func (r *Reader) StreamFacts(ctx context.Context, window Window, filter FactFilter, failure *error) iter.Seq[schema.Fact] {
 	var where conditions
 	where.among("namespace", filter.Namespaces)
 	where.among("name", filter.Names)
@@ -37,11 +50,20 @@ func (r *Reader) Facts(ctx context.Context, window Window, filter FactFilter) ([
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
 		ORDER BY time, cluster, kind, namespace, name, node, group_name, text, identity(tuple(* EXCEPT (origin, cite)))`, WindowCall, &where)
-	facts, err := r.SelectFacts(ctx, query, window.Args(where.args...)...)
-	if err != nil {
-		return nil, fmt.Errorf("read facts: %w", err)
+	return func(yield func(schema.Fact) bool) {
+		parts, err := r.slicesOf(ctx, texts(filter.Kinds), window)
+		for i := 0; i < len(parts) && err == nil; i++ {
+			err = Each(ctx, r, func(row factRow) error {
+				if !yield(row.fact()) {
+					return errEnough
+				}
+				return nil
+			}, query, parts[i].Args(where.args...)...)
+		}
+		if err != nil && !errors.Is(err, errEnough) {
+			*failure = fmt.Errorf("read facts: %w", err)
+		}
 	}
-	return facts, nil
 }
 
 // SelectFacts reads the rows of a query over facts_in.

@@ -20,9 +20,12 @@ var (
 	})
 )
 
+// standIn is a SELECT that takes the place of a view whose rows are already known.
+type standIn struct{ view, body string }
+
 // inline writes out each call of a view with parameters as a subquery. ClickHouse
 // plans a called view twice, so a view three calls deep costs eight times over.
-func inline(query string) string {
+func inline(query string, standIns ...standIn) string {
 	var out strings.Builder
 	for {
 		at := viewCall.FindStringIndex(query)
@@ -30,13 +33,18 @@ func inline(query string) string {
 			return out.String() + query
 		}
 		body, known := callable()[query[at[0]:at[1]]]
+		for _, other := range standIns {
+			if query[at[0]:at[1]] == other.view+"_in(" {
+				body = other.body
+			}
+		}
 		if !known {
 			out.WriteString(query[:at[1]])
 			query = query[at[1]:]
 			continue
 		}
 		args, rest := cutArguments(query[at[1]:])
-		out.WriteString(query[:at[0]] + "(" + inline(bind(body, args)) + ")")
+		out.WriteString(query[:at[0]] + "(" + inline(bind(body, args), standIns...) + ")")
 		query = rest
 	}
 }

@@ -26,17 +26,14 @@ func TestBaseViewsLookUpInputsAsASnapshotExpects(t *testing.T) {
 	}
 }
 
-func TestPodDeletionsCallsDisruptionsAsItsReadExpects(t *testing.T) {
-	view := callable()["pod_deletions_in("]
-	if strings.Count(view, "disruptions_in(") != 1 || !strings.Contains(view, " "+disruptionsCall) {
-		t.Errorf("pod_deletions does not read disruptions once, by %s", disruptionsCall)
+func TestAStandInTakesAViewsPlaceAtAnyDepth(t *testing.T) {
+	got := inline("SELECT 1 FROM evictions_in(cluster = 'a', since = early, until = late)", standIn{"pod_mentions", "SELECT {cluster:String} AS standing"})
+	if !strings.Contains(got, "'a'))) AS standing") || strings.Contains(got, "'pod-scheduled'") {
+		t.Errorf("pod_mentions is still read in:\n%s", got)
 	}
 }
 
-func TestNodeRemovalsCallsLivesAsItsReadExpects(t *testing.T) {
-	if !strings.Contains(callable()["node_removals_in("], livesCall) {
-		t.Errorf("node_removals does not read lives by %s", livesCall)
-	}
+func TestLifeFactsAreThoseOfNodeLives(t *testing.T) {
 	quoted := make([]string, len(LifeFacts()))
 	for i, kind := range LifeFacts() {
 		quoted[i] = "'" + string(kind) + "'"

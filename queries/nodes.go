@@ -3,7 +3,6 @@ package queries
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"backwake/schema"
@@ -22,12 +21,6 @@ func (r *Reader) NodeRemovals(ctx context.Context, window Window) ([]schema.Node
 	return Actions[schema.NodeRemoval](ctx, r, "node_removals", window)
 }
 
-// livesCall is how node_removals reads the lives of nodes, and noLives what it finds without LifeFacts.
-const (
-	livesCall = "node_lives_in(cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)} + INTERVAL 7 HOUR)"
-	noLives   = "(SELECT '' AS cluster, '' AS node, toDateTime64(0, 9, 'UTC') AS after, '' AS label, '' AS adder)"
-)
-
 // LifeFacts are the kinds of fact that tell of a node's life.
 func LifeFacts() []schema.FactKind {
 	return []schema.FactKind{schema.FactNodeAdded, schema.FactNodeGone, schema.FactInstance}
@@ -36,8 +29,8 @@ func LifeFacts() []schema.FactKind {
 // NodeRemovalsWithoutLives is NodeRemovals for a store that holds no LifeFacts, as one
 // of an autoscaler's log alone does. It takes a fifth less time to plan.
 func (r *Reader) NodeRemovalsWithoutLives(ctx context.Context, window Window) ([]schema.NodeRemoval, error) {
-	view := strings.Replace(callable()["node_removals_in("], livesCall, noLives, 1)
-	return actionsOf[schema.NodeRemoval](ctx, r, "node_removals", inOrder("("+view+")"), window)
+	noLives := standIn{"node_lives", "SELECT '' AS cluster, '' AS node, toDateTime64(0, 9, 'UTC') AS after, '' AS label, '' AS adder"}
+	return Actions[schema.NodeRemoval](ctx, r, "node_removals", window, noLives)
 }
 
 // RemovalBlockers reads the removal_blockers view: every span that reaches into the window.

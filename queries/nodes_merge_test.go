@@ -53,7 +53,7 @@ func TestAWindowKeepsTheRecordsBeyondItsEdge(t *testing.T) {
 `))
 	edge := time.Date(2025, 3, 14, 10, 0, 5, 0, time.UTC)
 	before, err := from.Reader().ScaleUps(t.Context(), queries.Window{Until: edge})
-	if err != nil || len(before) != 1 || len(before[0].Evidence) != 3 {
+	if err != nil || len(before) != 1 || len(before[0].Evidence()) != 3 {
 		t.Errorf("before the edge: %+v, %v; want one scale-up with three records", before, err)
 	}
 	after, err := from.Reader().ScaleUps(t.Context(), queries.Window{Since: edge})

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -112,14 +111,14 @@ func copyMix(t *testing.T, dir string, m mix, padding int) string {
 	return into
 }
 
-func byMix[T any](t *testing.T, reader *queries.Reader, view string) func(mix) []T {
+func byMix[T any, Row queries.ActionRow[T]](t *testing.T, reader *queries.Reader, view string) func(mix) []T {
 	t.Helper()
-	rows, err := queries.Actions[T](t.Context(), reader, view, queries.Everything)
+	rows, err := queries.Actions[T, Row](t.Context(), reader, view, queries.Everything)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return func(m mix) []T {
-		return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return reflect.ValueOf(row).FieldByName("Cluster").String() != string(m) })
+		return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return Row(&row).Base().Cluster != string(m) })
 	}
 }
 

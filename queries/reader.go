@@ -3,8 +3,11 @@ package queries
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"backwake/schema"
 )
 
 // Reader runs typed reads on a store. It is safe for concurrent use.
@@ -19,14 +22,24 @@ func NewReader(conn driver.Conn) *Reader {
 	return &Reader{conn: conn}
 }
 
-// Actions reads an action view in order of time.
-func Actions[T any](ctx context.Context, r *Reader, view string, window Window) ([]T, error) {
-	return actionsOf[T](ctx, r, view, actionsQuery(view), window)
+// ActionRow is a pointer to a row of an action view.
+type ActionRow[T any] interface {
+	*T
+	Base() *schema.Action
 }
 
-func actionsOf[T any](ctx context.Context, r *Reader, view, query string, window Window) ([]T, error) {
+// Actions reads an action view in order of time.
+func Actions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
+	actions, err := sharedActions[T, Row](ctx, r, view, window, standIns...)
+	// Callers sort and filter in place.
+	return slices.Clone(actions), err
+}
+
+// sharedActions is Actions for a caller that leaves the list as it is.
+func sharedActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
 	actions, err := remembered(r, view, window, func() ([]T, error) {
-		return inSlices(ctx, r, query, window, func(part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
+		query := actionsQuery(view, standIns...)
+		return inSlices[T, Row](ctx, r, query, window, func(part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)
@@ -34,12 +47,10 @@ func actionsOf[T any](ctx context.Context, r *Reader, view, query string, window
 	return actions, nil
 }
 
-func actionsQuery(view string) string { return inOrder(view + "_in(" + WindowCall + ")") }
-
-// inOrder sorts actions by every column, so that equal stores give equal reports. The
+// actionsQuery sorts actions by every column, so that equal stores give equal reports. The
 // columns are one expression, since planning hashes the whole view for each that it sorts by.
-func inOrder(actions string) string {
-	return "SELECT * FROM " + actions + " ORDER BY identity((time, cluster, *))"
+func actionsQuery(view string, standIns ...standIn) string {
+	return inline("SELECT * FROM "+view+"_in("+WindowCall+") ORDER BY identity((time, cluster, *))", standIns...)
 }
 
 // Select reads a query's rows into structs; see Each.

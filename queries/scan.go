@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"backwake/schema"
 )
 
 // scanner reads rows into structs. The driver's own ScanStruct knows neither
@@ -60,6 +62,11 @@ func assign(field, value reflect.Value) error {
 		return assign(field.Elem(), value)
 	case field.Type() == timeType && value.Type() == timeType:
 		field.Set(reflect.ValueOf(value.Interface().(time.Time).UTC()))
+	case field.Type() == reflect.TypeFor[schema.Citations]():
+		var quoted schema.Quoted
+		err := assignSlice(reflect.ValueOf(&quoted).Elem(), value)
+		field.Set(reflect.ValueOf(quoted))
+		return err
 	case field.Kind() == reflect.Slice && value.Kind() == reflect.Slice:
 		return assignSlice(field, value)
 	case field.Kind() == reflect.Struct && value.Kind() == reflect.Map:

@@ -27,45 +27,50 @@ var (
 	quotedKind = regexp.MustCompile(`'([^']*)'`)
 )
 
-// citedInFull is how many of a view's latest actions cite all of their records. The
-// earlier ones cite one, since records' text would be most of a long report's memory.
-var citedInFull = 10_000
-
 // inSlices joins the actions that read gives for each slice of a query's window.
-func inSlices[T any](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
-	parts, err := r.slicesOf(ctx, query, window, sliceFacts)
+func inSlices[T any, Row ActionRow[T]](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
+	parts, err := r.slicesFor(ctx, query, window)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 {
+		return read(window)
+	}
 	rows := make([][]T, len(parts))
-	later := 0
-	for i := len(parts) - 1; i >= 0 && err == nil; i-- {
-		rows[i], err = read(parts[i])
-		later += len(rows[i])
-		for old := range min(later-citedInFull, len(rows[i])) {
-			if action, ok := any(&rows[i][old]).(interface{ Abridge() }); ok {
-				action.Abridge()
-			}
+	for i, part := range parts {
+		if rows[i], err = read(part); err != nil {
+			return nil, err
+		}
+		if err := packEvidence[T, Row](rows[i]); err != nil {
+			return nil, err
 		}
 	}
-	return slices.Concat(rows...), err
+	return slices.Concat(rows...), nil
 }
-
-// eraFacts is how many facts about pods make an era. It is a variable for tests.
-var eraFacts uint64 = 400_000
 
 // Eras cuts a window into parts, each with as many ends of pods as memory holds with ease.
 func (r *Reader) Eras(ctx context.Context, window Window) ([]Window, error) {
-	return r.slicesOf(ctx, actionsQuery("pod_deletions"), window, eraFacts)
+	return r.slicesFor(ctx, deletionsQuery(), window)
 }
 
-// slicesOf cuts a window so that each part holds about so many of the facts that a query reads.
-func (r *Reader) slicesOf(ctx context.Context, query string, window Window, facts uint64) ([]Window, error) {
-	if r.snapshot == nil || r.snapshot.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep {
+// slicesFor cuts a window by the kinds of fact that an actionsQuery reads.
+func (r *Reader) slicesFor(ctx context.Context, query string, window Window) ([]Window, error) {
+	if r.isShort(window) {
 		return []Window{window}, nil
 	}
 	var kinds []string
-	for _, list := range kindsRead.FindAllStringSubmatch(inline(query), -1) {
+	for _, list := range kindsRead.FindAllStringSubmatch(query, -1) {
 		for _, kind := range quotedKind.FindAllStringSubmatch(list[1], -1) {
 			kinds = append(kinds, kind[1])
 		}
+	}
+	return r.slicesOf(ctx, kinds, window)
+}
+
+// slicesOf cuts a window so that each part holds about sliceFacts of some kinds of fact.
+func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window) ([]Window, error) {
+	if r.isShort(window) {
+		return []Window{window}, nil
 	}
 	type step struct {
 		Start time.Time `ch:"start"`
@@ -77,13 +82,18 @@ func (r *Reader) slicesOf(ctx context.Context, query string, window Window, fact
 	var parts []Window
 	var held uint64
 	for _, step := range steps {
-		if held >= facts {
+		if held >= sliceFacts {
 			parts = append(parts, Window{window.Cluster, window.Since, step.Start.Add(-time.Nanosecond)})
 			window.Since, held = step.Start, 0
 		}
 		held += step.Facts
 	}
 	return append(parts, window), err
+}
+
+// isShort reports whether a window is read whole, without counting its facts.
+func (r *Reader) isShort(window Window) bool {
+	return r.snapshot == nil || r.snapshot.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep
 }
 
 // isSmall reports whether the store is known to need no slices.

@@ -3,8 +3,7 @@ package queries_test
 import (
 	"encoding/json"
 	"path/filepath"
-	"slices"
-	"strings"
+	"runtime"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -33,7 +32,7 @@ func TestSlicingAHistoryChangesNoReport(t *testing.T) {
 	}
 }
 
-func TestOldActionsOfALongHistoryCiteOneRecord(t *testing.T) {
+func TestALongHistoryKeepsEveryCitation(t *testing.T) {
 	held := storetest.Load(t, filepath.Join(storetest.Recording(t, "flap-descheduler"), "input"))
 	read := func() []schema.ScaleUp {
 		reader, err := held.Reader().Snapshot(t.Context())
@@ -41,36 +40,32 @@ func TestOldActionsOfALongHistoryCiteOneRecord(t *testing.T) {
 			t.Fatal(err)
 		}
 		scaleUps, err := reader.ScaleUps(t.Context(), queries.Everything)
-		if err != nil {
-			t.Fatal(err)
+		if err != nil || len(scaleUps) < 3 || len(scaleUps[0].Evidence()) < 2 {
+			t.Fatalf("there is little to pack in %v: %v", scaleUps, err)
 		}
 		return scaleUps
 	}
-	const latest = 2
 	want := read()
-	if len(want) <= latest || len(want[0].Evidence) < 2 {
-		t.Fatalf("there is nothing to abridge in %v", want)
-	}
-	for i := range want[:len(want)-latest] {
-		want[i].Evidence = want[i].Evidence[:1]
-	}
-	queries.CiteInFull(t, latest)
-	if diff := cmp.Diff(want, read()); diff != "" {
-		t.Errorf("read whole (-want +got):\n%s", diff)
-	}
 	queries.SliceFinely(t)
-	if diff := cmp.Diff(want, read()); diff != "" {
-		t.Errorf("read in slices (-want +got):\n%s", diff)
+	got := read()
+	if _, quoted := got[0].Cited.(schema.Quoted); quoted {
+		t.Error("the evidence is not packed")
+	}
+	for range 2 {
+		if diff := cmp.Diff(want, got, cmp.Transformer("unpacked", schema.Citations.Evidence)); diff != "" {
+			t.Errorf("(-whole +sliced):\n%s", diff)
+		}
+		// This drops what was unpacked.
+		runtime.GC()
 	}
 }
 
-func TestErasGiveTheSameIncidents(t *testing.T) {
-	for _, name := range []string{"flap-descheduler", "replicaset-scale-down"} {
+func TestErasGiveTheSameReport(t *testing.T) {
+	for _, name := range []string{"flap-descheduler", "flap-cronjob-decoy", "replicaset-scale-down"} {
 		t.Run(name, func(t *testing.T) {
 			held := storetest.Load(t, filepath.Join(storetest.Recording(t, name), "input"))
 			want := storetest.Report(t, held)
 			queries.CutEras(t)
-			got := storetest.Report(t, held)
 			reader, err := held.Reader().Snapshot(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -78,11 +73,7 @@ func TestErasGiveTheSameIncidents(t *testing.T) {
 			if eras, err := reader.Eras(t.Context(), queries.Everything); len(eras) < 3 || err != nil {
 				t.Fatalf("there are %d eras: %v", len(eras), err)
 			}
-			// Only eviction loops are not looked for in every era.
-			for _, report := range []*schema.Report{&want, &got} {
-				report.Checked = slices.DeleteFunc(report.Checked, func(line string) bool { return strings.HasPrefix(line, "Eviction loops") })
-			}
-			if diff := cmp.Diff(asJSON(t, want), asJSON(t, got)); diff != "" {
+			if diff := cmp.Diff(asJSON(t, want), asJSON(t, storetest.Report(t, held))); diff != "" {
 				t.Errorf("(-whole +in eras):\n%.3000s", diff)
 			}
 		})

@@ -77,11 +77,6 @@ func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
 	return &Reader{conn: r.conn, snapshot: &snapshot{index: index[0], inputs: inputs}}, nil
 }
 
-// Apart gives a snapshot's reader that shares no reads with it, so that they go when it does.
-func (r *Reader) Apart() *Reader {
-	return &Reader{conn: r.conn, snapshot: &snapshot{index: r.snapshot.index, inputs: r.snapshot.inputs}}
-}
-
 func (s *snapshot) pin(query string, args []any) (string, []any) {
 	if s == nil || len(s.index.IDs)+len(s.index.Restated) > maxPinned || !strings.Contains(query, indexSubquery) {
 		return query, args
@@ -99,7 +94,5 @@ func remembered[T any](r *Reader, view string, window Window, read func() ([]T, 
 		return read()
 	}
 	once, _ := r.snapshot.reads.LoadOrStore(readKey{view, window, reflect.TypeFor[T]()}, sync.OnceValues(read))
-	rows, err := once.(func() ([]T, error))()
-	// Callers sort and filter in place.
-	return slices.Clone(rows), err
+	return once.(func() ([]T, error))()
 }

@@ -1,6 +1,7 @@
 package queries
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -46,6 +47,11 @@ func (w Window) IsOpen() bool { return w.Since.IsZero() && w.Until.IsZero() }
 // Holds reports whether a time is in the window.
 func (w Window) Holds(t time.Time) bool {
 	return !t.Before(w.Since) && (w.Until.IsZero() || !t.After(w.Until))
+}
+
+// Within removes, in place, the actions that a window does not hold.
+func Within[T any, Row ActionRow[T]](w Window, actions []T) []T {
+	return slices.DeleteFunc(actions, func(action T) bool { return !w.Holds(Row(&action).Base().Time) })
 }
 
 // Args gives the parameters cluster, since and until, and then more.

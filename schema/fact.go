@@ -80,6 +80,11 @@ func (f Fact) Evidence() Evidence {
 	return Evidence{Origin: f.Origin, Text: f.Text}
 }
 
+// Action gives the fact as an action that only it tells of.
+func (f Fact) Action() Action {
+	return Action{Time: f.Time, Slack: f.Slack, Cited: Quoted{f.Evidence()}}
+}
+
 // EncodeDetail renders a kind's detail struct for Fact.Detail.
 func EncodeDetail[T any](detail T) string {
 	text, _ := json.Marshal(detail) // Detail structs hold only plain values.

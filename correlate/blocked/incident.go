@@ -94,9 +94,9 @@ func chain(holds []hold) []schema.Link {
 		if h.unneeded != nil {
 			add(h.unneeded.Time, h.Node+" was found unneeded", schema.LaneNodes, h.unneeded.Evidence())
 		}
-		add(h.Time, fmt.Sprintf("%s kept %s: %s", h.pod.Key(), h.Node, h.Reason), schema.LanePods, h.Evidence[0])
-		if len(h.Evidence) > 1 {
-			add(h.Until, "It still did "+correlate.Duration(h.length())+" later", schema.LanePods, h.Evidence[1:]...)
+		add(h.Time, fmt.Sprintf("%s kept %s: %s", h.pod.Key(), h.Node, h.Reason), schema.LanePods, h.Evidence()[0])
+		if later := h.Evidence()[1:]; len(later) > 0 {
+			add(h.Until, "It still did "+correlate.Duration(h.length())+" later", schema.LanePods, later...)
 		}
 		if h.removal != nil {
 			add(h.removal.Time, h.Node+" was removed", schema.LaneRemovals, h.removal.Evidence())

@@ -3,6 +3,7 @@ package evictionloop
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -22,7 +23,7 @@ type History struct {
 	Evictions []schema.Eviction
 	// Jobs are FactJobCreated facts. The descheduler's show the runs that
 	// evicted nothing, where its log is missing.
-	Jobs []schema.Fact
+	Jobs iter.Seq[schema.Fact]
 	// Logged says that the descheduler's own log was read.
 	Logged bool
 	// Explained are the workloads, as "namespace/name", that another incident tells of.
@@ -33,9 +34,12 @@ type History struct {
 func Correlate(history History) correlate.Findings {
 	var findings correlate.Findings
 	starts := jobStarts(history)
-	evictions := slices.DeleteFunc(slices.Clone(history.Evictions), func(e schema.Eviction) bool {
-		return e.Actor != schema.ActorDescheduler || e.Time.IsZero()
-	})
+	var evictions []*schema.Eviction
+	for i, e := range history.Evictions {
+		if e.Actor == schema.ActorDescheduler && !e.Time.IsZero() {
+			evictions = append(evictions, &history.Evictions[i])
+		}
+	}
 	repeated := false
 	for _, alike := range correlate.GroupBy(evictions, workloadOf) {
 		l := loop{workload: workloadOf(alike[0]), streaks: streaksOf(roundsOf(alike, history.Runs), starts)}
@@ -55,7 +59,7 @@ func Correlate(history History) correlate.Findings {
 }
 
 // workloadOf takes a pod without a known owner as its own workload.
-func workloadOf(e schema.Eviction) schema.Ref {
+func workloadOf(e *schema.Eviction) schema.Ref {
 	if e.Workload == "" {
 		return schema.Ref{Namespace: e.Namespace, Name: e.Pod}
 	}
@@ -70,13 +74,13 @@ type loop struct {
 
 // round is the evictions of one workload in one run.
 type round struct {
-	schema.DeschedulerRun
+	*schema.DeschedulerRun
 	// index is the run's place among all runs.
 	index     int
-	evictions []schema.Eviction
+	evictions []*schema.Eviction
 }
 
-func roundsOf(evictions []schema.Eviction, runs []schema.DeschedulerRun) []round {
+func roundsOf(evictions []*schema.Eviction, runs []schema.DeschedulerRun) []round {
 	var rounds []round
 	for _, e := range evictions {
 		latest := e.Time.Add(e.Slack + correlate.Disorder)
@@ -85,7 +89,7 @@ func roundsOf(evictions []schema.Eviction, runs []schema.DeschedulerRun) []round
 			continue
 		}
 		if len(rounds) == 0 || rounds[len(rounds)-1].index != index {
-			rounds = append(rounds, round{DeschedulerRun: runs[index], index: index})
+			rounds = append(rounds, round{DeschedulerRun: &runs[index], index: index})
 		}
 		last := &rounds[len(rounds)-1]
 		last.evictions = append(last.evictions, e)
@@ -125,9 +129,10 @@ func jobStarts(history History) []time.Time {
 		}
 	}
 	var starts []time.Time
-	for _, sightings := range correlate.GroupBy(history.Jobs, func(job schema.Fact) string { return job.Object.Key() }) {
-		if job := sightings[0]; strings.Contains(job.Object.Name, "descheduler") || callers[kube.WorkloadOf(job.Object).Name] {
-			starts = append(starts, job.Time)
+	seen := map[string]bool{}
+	for job := range history.Jobs {
+		if key := job.Object.Key(); !seen[key] && (strings.Contains(job.Object.Name, "descheduler") || callers[kube.WorkloadOf(job.Object).Name]) {
+			starts, seen[key] = append(starts, job.Time), true
 		}
 	}
 	return starts

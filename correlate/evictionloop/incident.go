@@ -125,11 +125,11 @@ func (l loop) chain() []schema.Link {
 		var pods []string
 		var evidence []schema.Evidence
 		for _, e := range r.evictions {
-			pods, evidence = append(pods, e.Pod), append(evidence, e.Evidence[0])
+			pods, evidence = append(pods, e.Pod), append(evidence, e.Evidence()[0])
 		}
 		chain = append(chain, schema.Link{
 			Time: schema.When(r.Time), What: "The descheduler ran", Basis: schema.Stated,
-			Evidence: r.Evidence[:1], Lane: schema.LaneDeschedulerRuns, Episode: i + 1,
+			Evidence: r.Evidence()[:1], Lane: schema.LaneDeschedulerRuns, Episode: i + 1,
 		}, schema.Link{
 			Time: schema.When(r.evictions[0].Time), What: "It evicted " + correlate.List(pods), Basis: schema.Stated,
 			Evidence: evidence, Lane: schema.LaneEvictions, Episode: i + 1,

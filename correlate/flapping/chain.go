@@ -85,7 +85,7 @@ func (c *cluster) runLink(r *rise) []schema.Link {
 		return nil
 	}
 	run := runs[len(runs)-1]
-	return []schema.Link{{Time: schema.When(run.Time), What: "The descheduler ran", Basis: schema.Stated, Lane: schema.LaneDeschedulerRuns, Evidence: run.Evidence}}
+	return []schema.Link{{Time: schema.When(run.Time), What: "The descheduler ran", Basis: schema.Stated, Lane: schema.LaneDeschedulerRuns, Evidence: run.Evidence()}}
 }
 
 func removalLink(removal schema.NodeRemoval) schema.Link {
@@ -108,11 +108,11 @@ func removalLink(removal schema.NodeRemoval) schema.Link {
 	if removal.Replaced {
 		what += ", and replaced"
 	}
-	return schema.Link{Time: schema.When(removal.Time), What: what, Basis: schema.Stated, Lane: schema.LaneRemovals, Evidence: removal.Evidence}
+	return schema.Link{Time: schema.When(removal.Time), What: what, Basis: schema.Stated, Lane: schema.LaneRemovals, Evidence: removal.Evidence()}
 }
 
 func scaleUpLink(r *rise) schema.Link {
-	link := schema.Link{Time: schema.When(r.Time), Basis: schema.Stated, Lane: schema.LaneScaleUps, Evidence: r.Evidence}
+	link := schema.Link{Time: schema.When(r.Time), Basis: schema.Stated, Lane: schema.LaneScaleUps, Evidence: r.Evidence()}
 	link.What = correlate.GroupLabel(r.groupName()) + " was scaled up"
 	if r.FromSize != nil && r.ToSize != nil {
 		link.What += fmt.Sprintf(" from %d to %d", *r.FromSize, *r.ToSize)
@@ -137,7 +137,7 @@ func joinLink(node *addedNode) schema.Link {
 	if !node.ready.IsZero() {
 		what += fmt.Sprintf(", and was ready %s later", correlate.Duration(node.ready.Sub(node.joined.Time)))
 	}
-	return schema.Link{Time: schema.When(node.joined.Time), What: what, Basis: schema.Stated, Lane: schema.LaneNodes, Evidence: []schema.Evidence{node.joined.Evidence()}}
+	return schema.Link{Time: schema.When(node.joined.Time), What: what, Basis: schema.Stated, Lane: schema.LaneNodes, Evidence: node.joined.Evidence()}
 }
 
 func settledLink(settled []origin.Binding) schema.Link {

@@ -49,10 +49,10 @@ type departure struct {
 }
 
 // pair gives each scale-up the removals that it is the next scale-up after.
-func pair(rises []*rise, history History) {
+func pair(rises []*rise, resizeCalls []schema.Fact, history History) {
 	groups := correlate.Distinct(each(rises, func(r *rise) string { return r.NodeGroup }))
 	var departures []*departure
-	for _, removals := range [][]schema.NodeRemoval{resizes(rises, history.Facts), history.Removals} {
+	for _, removals := range [][]schema.NodeRemoval{resizes(rises, resizeCalls), history.Removals} {
 		for i, removal := range removals {
 			if !removal.Replaced && removal.Mode != schema.RemovalUnregistered {
 				departures = append(departures, &departure{NodeRemoval: &removals[i], home: homeOf(removal, groups)})
@@ -137,14 +137,9 @@ func sameGroup(group, name string) bool {
 }
 
 // resizes gives, as removals, the calls by which something else shrank a group.
-func resizes(rises []*rise, facts []schema.Fact) []schema.NodeRemoval {
-	var calls []schema.Fact
+func resizes(rises []*rise, calls []schema.Fact) []schema.NodeRemoval {
 	autoscalers := map[string]bool{}
-	for _, call := range facts {
-		if call.Kind != schema.FactGroupResized || call.To == nil || call.Outcome == schema.OutcomeFailed {
-			continue
-		}
-		calls = append(calls, call)
+	for _, call := range calls {
 		moment := schema.Span{From: call.Time.Add(-callDelay), To: call.Time.Add(call.Slack + correlate.Disorder)}
 		for _, r := range correlate.Between(rises, riseTime, moment) {
 			if r.ToSize != nil && *r.ToSize == *call.To && sameGroup(r.NodeGroup, call.Group) {
@@ -158,8 +153,7 @@ func resizes(rises []*rise, facts []schema.Fact) []schema.NodeRemoval {
 			return sameGroup(r.NodeGroup, call.Group) && r.FromSize != nil && *r.FromSize == *call.To
 		})
 		if undone && !autoscalers[call.Actor] {
-			action := schema.Action{Time: call.Time, Slack: call.Slack, Evidence: []schema.Evidence{call.Evidence()}}
-			removals = append(removals, schema.NodeRemoval{Action: action, NodeGroup: call.Group, Mode: removalByResize, Actor: call.Actor})
+			removals = append(removals, schema.NodeRemoval{Action: call.Action(), NodeGroup: call.Group, Mode: removalByResize, Actor: call.Actor})
 		}
 	}
 	return removals

@@ -7,6 +7,7 @@
 package flapping
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -39,8 +40,8 @@ type History struct {
 	CycleWindow time.Duration
 	ScaleUps    []schema.ScaleUp
 	Removals    []schema.NodeRemoval
-	// Facts are of the kinds in NodeFacts.
-	Facts []schema.Fact
+	// Facts are of the kinds in NodeFacts, or nil. They are gone over once.
+	Facts iter.Seq[schema.Fact]
 }
 
 // NodeFacts are the kinds of fact that a History holds.
@@ -73,6 +74,8 @@ func ObjectKinds() []string {
 type Flaps struct {
 	history History
 	groups  []*group
+	// rejoined counts the nodes that joined soon after a removal, where there are no scale-ups.
+	rejoined int
 }
 
 // group is one node group's cycles.
@@ -112,10 +115,11 @@ func Find(history History) Flaps {
 			rises = append(rises, &rise{ScaleUp: &history.ScaleUps[i], trace: untraced})
 		}
 	}
-	assignNodes(rises, history)
-	pair(rises, history)
+	nodes := readNodes(history, rises)
+	nodes.assign()
+	pair(rises, nodes.resizeCalls, history)
 
-	flaps := Flaps{history: history}
+	flaps := Flaps{history: history, rejoined: len(nodes.rejoined)}
 	for _, ofGroup := range correlate.GroupBy(rises, (*rise).groupName) {
 		flaps.groups = append(flaps.groups, newGroup(ofGroup, history))
 	}

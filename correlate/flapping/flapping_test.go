@@ -248,7 +248,7 @@ func TestCausesInTheAutoscalersOwnRecords(t *testing.T) {
 		return func(s *stage) {
 			s.remove(seconds, "workers", schema.RemovalConsolidation)
 			logged(s, s.pods(owner(s), 0, 1)...)
-			s.History.Facts = append(s.History.Facts, schema.Fact{
+			s.joins = append(s.joins, schema.Fact{
 				Kind: schema.FactNodeAdded, Node: fmt.Sprint("node-", s.cycle+1), Sighting: schema.Sighting{Time: s.at(40).Time},
 			})
 		}
@@ -311,9 +311,9 @@ func TestRivalsAreNamed(t *testing.T) {
 func TestNodesThatRejoinUnseenAreNoAllClear(t *testing.T) {
 	s := loop(func(s *stage) {
 		s.remove(-60, "workers", "")
-		s.History.Facts = append(s.History.Facts, schema.Fact{Kind: schema.FactNodeAdded, Node: fmt.Sprint("new-", s.cycle), Sighting: schema.Sighting{Time: s.now}})
+		s.joins = append(s.joins, schema.Fact{Kind: schema.FactNodeAdded, Node: fmt.Sprint("new-", s.cycle), Sighting: schema.Sighting{Time: s.now}})
 	})
-	findings := flapping.Find(s.History).Explain(s.Evidence)
+	findings := s.findings()
 	if !strings.Contains(findings.Checked[0], "cannot be ruled out: 4 nodes joined") || len(findings.Missing) != 1 {
 		t.Errorf("checked %q, and asked for %v", findings.Checked, findings.Missing)
 	}

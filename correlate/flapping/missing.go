@@ -44,17 +44,10 @@ func cloudActivity(group string) schema.Missing {
 
 // rejoins counts the nodes that joined soon after a removal, if no source would show their scale-ups.
 func (f Flaps) rejoins(c *cluster) int {
-	if len(f.history.ScaleUps) > 0 || slices.ContainsFunc(autoscalerSources, c.has) {
+	if slices.ContainsFunc(autoscalerSources, c.has) {
 		return 0
 	}
-	nodes := map[string]bool{}
-	for _, fact := range f.history.Facts {
-		before := schema.Span{From: fact.Time.Add(-f.history.CycleWindow), To: fact.Time}
-		if fact.Kind == schema.FactNodeAdded && f.history.selects(fact.Time) && len(correlate.Between(f.history.Removals, removalTime, before)) > 0 {
-			nodes[fact.Node] = true
-		}
-	}
-	return len(nodes)
+	return f.rejoined
 }
 
 func removalTime(removal schema.NodeRemoval) time.Time { return removal.Time }

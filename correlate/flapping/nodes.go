@@ -8,13 +8,10 @@ import (
 	"backwake/schema"
 )
 
-// provisionTime is how long a node may take to join: the autoscaler's own limit.
-const provisionTime = 15 * time.Minute
-
 // addedNode is a node that joined after a scale-up.
 type addedNode struct {
 	name   string
-	joined schema.Fact
+	joined schema.Action
 	// ready is zero, and removal nil, where no record tells of it.
 	ready   time.Time
 	removal *schema.NodeRemoval
@@ -30,51 +27,6 @@ const (
 	useNone
 	useReal
 )
-
-// assignNodes gives each node that joins to the latest scale-up that still lacks
-// one. No autoscaler's log names the node that a scale-up brought.
-func assignNodes(rises []*rise, history History) {
-	removals := map[string][]*schema.NodeRemoval{}
-	for i, removal := range history.Removals {
-		removals[removal.Node] = append(removals[removal.Node], &history.Removals[i])
-	}
-	groups := map[string]string{}
-	for _, fact := range history.Facts {
-		if fact.Group != "" {
-			groups[fact.Node] = fact.Group
-		}
-	}
-	nodes := map[string]*addedNode{}
-	for _, fact := range history.Facts {
-		node := nodes[fact.Node]
-		switch {
-		case fact.Kind == schema.FactNodeReady && node != nil && node.ready.IsZero():
-			node.ready = fact.Time
-		// A controller that restarts announces the old nodes again.
-		case fact.Kind == schema.FactNodeAdded && (node == nil || node.removal != nil && fact.Time.Sub(node.removal.Time) > time.Minute):
-			node = &addedNode{name: fact.Node, joined: fact}
-			nodes[fact.Node] = node
-			if i := slices.IndexFunc(removals[fact.Node], func(r *schema.NodeRemoval) bool { return r.Time.After(fact.Time) }); i >= 0 {
-				node.removal = removals[fact.Node][i]
-			}
-			assignNode(node, groups[fact.Node], rises)
-		}
-	}
-}
-
-func assignNode(node *addedNode, group string, rises []*rise) {
-	joined := node.joined
-	if group == "" && node.removal != nil {
-		group = node.removal.NodeGroup
-	}
-	span := schema.Span{From: joined.Time.Add(-provisionTime), To: joined.Time.Add(joined.Slack + correlate.Disorder)}
-	for _, r := range slices.Backward(correlate.Between(rises, riseTime, span)) {
-		if sameGroup(r.NodeGroup, group) && len(r.added) < r.growth() {
-			r.added = append(r.added, node)
-			return
-		}
-	}
-}
 
 // growth is how many nodes a scale-up asked for, or one if it does not say.
 func (r *rise) growth() int {

@@ -117,7 +117,7 @@ func (c *cluster) traceStuck(pods []schema.Ref, r, before *rise) origin.Trace {
 	return origin.Trace{
 		Cause: origin.Cause{Type: StuckPending, Name: workload.Key()}, Triggers: pods, Root: workload, Owners: each(pods, c.OwnerOf),
 		Links: []schema.Link{{
-			Time: schema.When(r.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: before.Evidence,
+			Time: schema.When(r.Time), Lane: schema.LanePods, Basis: schema.Stated, Evidence: before.Evidence(),
 			What: fmt.Sprintf("Still pending, as at the last scale-up: %s", correlate.List(each(pods, schema.Ref.Key))),
 		}},
 	}
@@ -147,7 +147,7 @@ func (in *investigation) linkRefills() {
 	for r, adder := range refills {
 		r.pattern = false
 		r.trace.Links = slices.Insert(r.trace.Links, 0, schema.Link{
-			Time: schema.When(r.removal().Time), Lane: schema.LaneEvictions, Basis: schema.ByTiming, Evidence: adder.Evidence,
+			Time: schema.When(r.removal().Time), Lane: schema.LaneEvictions, Basis: schema.ByTiming, Evidence: adder.Evidence(),
 			What: fmt.Sprintf("It had been added for pods of %s, and so displaced them", r.trace.Root.Key()),
 		})
 	}

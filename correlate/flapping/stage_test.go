@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"backwake/correlate"
 	"backwake/correlate/flapping"
 	"backwake/schema"
 )
@@ -15,6 +16,7 @@ import (
 type stage struct {
 	flapping.History
 	flapping.Evidence
+	joins []schema.Fact
 	now   time.Time
 	cycle int
 }
@@ -111,9 +113,12 @@ func (s *stage) scaleSet(seconds float64, set string, from, to int32) {
 	s.fact(seconds, schema.Fact{Kind: schema.FactReplicaSetScaled, Object: schema.ParseRef("ReplicaSet", set), Reason: direction, From: &from, To: &to})
 }
 
-func (s *stage) incidents() []schema.Incident {
+func (s *stage) incidents() []schema.Incident { return s.findings().Incidents }
+
+func (s *stage) findings() correlate.Findings {
+	s.History.Facts = slices.Values(s.joins)
 	slices.SortStableFunc(s.Evidence.Facts, func(a, b schema.Fact) int { return a.Time.Compare(b.Time) })
-	return flapping.Find(s.History).Explain(s.Evidence).Incidents
+	return flapping.Find(s.History).Explain(s.Evidence)
 }
 
 // verdicts gives a line for each incident.

@@ -30,7 +30,7 @@ func (r *realCheck) exists() bool { return r != nil && r.check != nil }
 func (r *realCheck) apply(call *schema.HealthCheckEdit) {
 	edit := Edit{
 		Time: schema.When(call.Time), Action: call.Verb, Actor: Actor{call.Type, call.Who()},
-		Changes: []string{}, Outcome: call.Outcome, Error: call.Error, evidence: call.Evidence,
+		Changes: []string{}, Outcome: call.Outcome, Error: call.Error, evidence: call.Evidence(),
 	}
 	var sent schema.Check
 	switch {

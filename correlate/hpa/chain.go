@@ -60,7 +60,7 @@ func (s step) causeLink() (schema.Link, bool) {
 	case s.Recommended != nil:
 		link.What = fmt.Sprintf("The metrics ask for %d", *s.Recommended)
 	case reasonOf(s.rescale) != "" && !skippedMetrics(s.rescale):
-		link.What, link.Evidence = reasonOf(s.rescale), s.rescale.Evidence
+		link.What, link.Evidence = reasonOf(s.rescale), s.rescale.Evidence()
 	default:
 		return link, false
 	}
@@ -68,7 +68,7 @@ func (s step) causeLink() (schema.Link, bool) {
 }
 
 func (s step) link(hpa string) schema.Link {
-	link := schema.Link{Time: s.Time, Basis: schema.Stated, Evidence: s.rescale.Evidence, Lane: schema.LaneReplicas}
+	link := schema.Link{Time: s.Time, Basis: schema.Stated, Evidence: s.rescale.Evidence(), Lane: schema.LaneReplicas}
 	link.What = fmt.Sprintf("%s scaled to %d", hpa, s.ToSize)
 	if s.FromSize != nil {
 		link.What = fmt.Sprintf("%s scaled %s", hpa, s.change())
@@ -80,7 +80,7 @@ func (s step) link(hpa string) schema.Link {
 }
 
 func (in intrusion) link() schema.Link {
-	link := schema.Link{Time: schema.When(in.Time), What: in.words(), Basis: schema.Stated, Evidence: in.Evidence}
+	link := schema.Link{Time: schema.When(in.Time), What: in.words(), Basis: schema.Stated, Evidence: in.Evidence()}
 	if in.Actor == "" {
 		link.Basis = schema.ByReplay
 	}

@@ -153,7 +153,7 @@ func (a *autoscaler) targetLink() schema.Link {
 	if len(a.versions) > 0 {
 		link.Time, link.Evidence = schema.When(a.versions[0].Object.Meta.CreationTimestamp), []schema.Evidence{a.versions[0].Evidence()}
 	} else if len(a.own) > 0 {
-		link.Time, link.Evidence = schema.When(a.own[0].Time), a.own[0].Evidence
+		link.Time, link.Evidence = schema.When(a.own[0].Time), a.own[0].Evidence()
 	}
 	return link
 }

@@ -39,7 +39,7 @@ func (s *story) chain() []schema.Link {
 	}
 	if len(episodes) == 0 {
 		for _, operation := range lastOf(s.unlisted, maxEpisodes) {
-			episodes = append(episodes, []schema.Link{stated(operation.Time, capital(nameOf(operation.Party))+" updated the load balancer", operation.Evidence...)})
+			episodes = append(episodes, []schema.Link{stated(operation.Time, capital(nameOf(operation.Party))+" updated the load balancer", operation.Evidence()...)})
 		}
 	}
 	for i, episode := range episodes {
@@ -57,7 +57,7 @@ func stated(at time.Time, what string, evidence ...schema.Evidence) schema.Link 
 // link tells of a change. A trigger that only its time speaks for is no link of
 // its own, since the cause does not rest on it.
 func (c *change) link(verb string, members []string) []schema.Link {
-	made := stated(c.Time, fmt.Sprintf("%s %s %s%s", capital(nameOf(c.Party)), verb, cmp.Or(correlate.List(members), "none"), using(c.Party)), c.Evidence...)
+	made := stated(c.Time, fmt.Sprintf("%s %s %s%s", capital(nameOf(c.Party)), verb, cmp.Or(correlate.List(members), "none"), using(c.Party)), c.Evidence()...)
 	if len(c.trigger.evidence) == 0 || c.trigger.basis == schema.ByTiming {
 		return []schema.Link{made}
 	}
@@ -81,9 +81,9 @@ func (r *revert) links(did, undid string) []schema.Link {
 
 func (f *failure) links() []schema.Link {
 	what := fmt.Sprintf("%s failed to %s", capital(nameOf(f.party)), f.attempt())
-	links := []schema.Link{stated(f.first.Time, what, f.first.Evidence...)}
+	links := []schema.Link{stated(f.first.Time, what, f.first.Evidence()...)}
 	if f.count > 1 {
-		links = append(links, stated(f.last.Time, what+" again", f.last.Evidence...))
+		links = append(links, stated(f.last.Time, what+" again", f.last.Evidence()...))
 	}
 	return links
 }

@@ -48,8 +48,8 @@ type Change struct {
 	Reason      string       `json:"reason"`
 	Trigger     *string      `json:"trigger"`
 	TriggerType *TriggerType `json:"trigger_type"`
-	// Evidence cites the change's records, for those who retell it.
-	Evidence []schema.Evidence `json:"-"`
+	// Cited has the change's records, for those who retell it.
+	Cited schema.Citations `json:"-"`
 }
 
 // Revert is a removal that someone else undid.
@@ -102,7 +102,7 @@ func (s *story) details() Details {
 	for _, c := range s.changes {
 		d.Changes = append(d.Changes, Change{
 			schema.When(c.Time), c.action, append([]string{}, c.members...), actorOf(c.Party),
-			c.reason, correlate.Known(c.trigger.text), correlate.Known(c.trigger.kind), c.Evidence,
+			c.reason, correlate.Known(c.trigger.text), correlate.Known(c.trigger.kind), c.Cited,
 		})
 	}
 	for _, r := range s.reverts {

@@ -201,8 +201,7 @@ func (s *story) collectFailures() {
 	}
 	for _, step := range s.steps {
 		if schema.LBStep(step.Reason) == schema.LBSyncFailed {
-			action := schema.Action{Time: step.Time, Slack: step.Slack, Evidence: []schema.Evidence{step.Evidence()}}
-			add(failure{party: schema.Party{Type: schema.CallerServiceController}, err: schema.DetailOf[schema.LBCall](step).Error, last: action})
+			add(failure{party: schema.Party{Type: schema.CallerServiceController}, err: schema.DetailOf[schema.LBCall](step).Error, last: step.Action()})
 		}
 	}
 }

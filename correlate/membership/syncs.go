@@ -59,8 +59,7 @@ func newSyncs(in Input) syncs {
 		case schema.LBSyncFailed:
 			s.failures[service] = append(s.failures[service], at)
 		case schema.LBEnsuring:
-			action := schema.Action{Time: fact.Time, Slack: fact.Slack, Evidence: []schema.Evidence{at.evidence}}
-			add(sync{Action: action, service: service, ensure: true, logged: fact.Format == schema.FormatLog})
+			add(sync{Action: fact.Action(), service: service, ensure: true, logged: fact.Format == schema.FormatLog})
 		}
 	}
 	for _, list := range s.byService {

@@ -187,7 +187,7 @@ func (s *story) findTrigger(b batch, c *change, own *moment, inferred *trigger) 
 	case ensure != nil && (own == nil || own.To.Before(ensure.Time.Add(-correlate.Disorder))):
 		return s.ensureTrigger(ensure)
 	case b.failed != nil && c.Time.Sub(b.failed.Time) <= eventually+soon && (own == nil || own.From.Before(b.failed.Time)):
-		failure := moment{Span: schema.Span{From: b.failed.Time}, evidence: b.failed.Evidence[0]}
+		failure := moment{Span: schema.Span{From: b.failed.Time}, evidence: b.failed.Evidence()[0]}
 		return failure.trigger(Retry, schema.ByTiming, "the controller retried a failed update")
 	case own != nil:
 		return own.nodeTrigger(schema.ByOwner)
@@ -262,7 +262,7 @@ func (s *story) ensureTrigger(ensure *sync) trigger {
 	fresh := func(m moment) bool { return syncs.firstSince(ensure, m.From.Truncate(time.Second)) }
 	start, edit := latest(syncs.starts, since, ensure.Action, fresh), latest(s.cluster.moments.edits[ensure.service], ensure.Time.Add(-soon), ensure.Action, fresh)
 	failure := latest(syncs.failures[ensure.service], since, ensure.Action, func(m moment) bool { return m.To.Before(ensure.Time) && syncs.firstSince(ensure, m.To) })
-	seen := moment{Span: schema.Span{From: ensure.Time}, evidence: ensure.Evidence[0]}
+	seen := moment{Span: schema.Span{From: ensure.Time}, evidence: ensure.Evidence()[0]}
 	switch together := syncs.ensuredWith(ensure); {
 	case start != nil:
 		return start.trigger(Restart, schema.ByReplay, "the service controller restarted")

@@ -188,24 +188,24 @@ func (s *ScaleDown) chain(l lineup) []schema.Link {
 	}
 	resized := schema.Stated
 	if request := s.Request; request != nil && (request.Actor != "" || s.Resize == nil) {
-		add(request.Time, schema.LaneReplicas, schema.Stated, RequestWords(*request), request.Evidence...)
+		add(request.Time, schema.LaneReplicas, schema.Stated, RequestWords(*request), request.Evidence()...)
 		if resized = schema.ByOwner; request.PairedByTiming || request.ToSize == nil {
 			resized = schema.ByTiming
 		}
 	}
 	switch {
 	case s.Resize != nil:
-		add(s.Resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.from, s.to), s.Resize.Evidence...)
+		add(s.Resize.Time, schema.LaneReplicas, resized, "The Deployment shrank ReplicaSet "+s.Set.Name+sizeWords(s.from, s.to), s.Resize.Evidence()...)
 	case s.excess != nil:
 		add(s.excess.Time, schema.LaneReplicas, resized, fmt.Sprintf("%s %s had %d pods and needed %d", s.Set.Kind, s.Set.Name, *s.excess.From, *s.excess.To), s.excess.Evidence())
 	}
 	for i, deletion := range s.Victims {
 		v := l.verdicts[i]
 		if v.rule == RuleUnknown {
-			add(deletion.Time, schema.LanePods, schema.Stated, "It deleted "+deletion.Pod, deletion.Evidence...)
+			add(deletion.Time, schema.LanePods, schema.Stated, "It deleted "+deletion.Pod, deletion.Evidence()...)
 			continue
 		}
-		evidence := deletion.Evidence
+		evidence := deletion.Evidence()
 		if state := l.victims[i].evidence; state.Origin != "" && !slices.ContainsFunc(evidence, func(e schema.Evidence) bool { return e.Origin == state.Origin }) {
 			evidence = append(slices.Clone(evidence), state)
 		}

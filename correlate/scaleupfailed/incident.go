@@ -136,10 +136,10 @@ func (g *group) story(f *failure) []schema.Link {
 	if up := f.scaleUp; up != nil {
 		links = append(links, schema.Link{
 			Time: schema.When(up.Time), What: strings.TrimSpace(g.label() + " was told to grow " + sizes(up.FromSize, up.ToSize)),
-			Basis: schema.Stated, Evidence: up.Evidence, Lane: schema.LaneScaleUps,
+			Basis: schema.Stated, Evidence: up.Evidence(), Lane: schema.LaneScaleUps,
 		})
 		if len(failed.Evidence) == 0 {
-			failed.Evidence = up.Evidence
+			failed.Evidence = up.Evidence()
 		}
 	}
 	if f.unnamed && g.name != "" {

@@ -24,7 +24,7 @@ func (t *teller) requested(rescale schema.Rescale) []schema.Link {
 			}
 		}
 	}
-	return []schema.Link{link(rescale.Time, schema.LaneReplicas, schema.Stated, rescale.Evidence, "%s", scaledown.RequestWords(rescale))}
+	return []schema.Link{link(rescale.Time, schema.LaneReplicas, schema.Stated, rescale.Evidence(), "%s", scaledown.RequestWords(rescale))}
 }
 
 // shrinking tells what led to a scale-down, and returns its incident if it was replayed.
@@ -49,7 +49,7 @@ func resized(resize schema.SetResize) schema.Link {
 	if resize.Rollout {
 		who = "A rollout of " + who
 	}
-	return link(resize.Time, schema.LaneReplicas, schema.Stated, resize.Evidence, "%s scaled ReplicaSet %s %s to %d", who, resize.ReplicaSet, resize.Direction, resize.ToSize)
+	return link(resize.Time, schema.LaneReplicas, schema.Stated, resize.Evidence(), "%s scaled ReplicaSet %s %s to %d", who, resize.ReplicaSet, resize.Direction, resize.ToSize)
 }
 
 // death tells how a pod died, from the first cause on, and gives that cause.
@@ -220,7 +220,7 @@ func deaths(burst []schema.PodDeletion) schema.Link {
 			preemptors = append(preemptors, deletion.Detail)
 		}
 		if i < citedPods {
-			evidence = append(evidence, deletion.Evidence...)
+			evidence = append(evidence, deletion.Evidence()...)
 		}
 	}
 	where := podList(pods)

@@ -144,7 +144,7 @@ func scaledUp(scaleUp schema.ScaleUp) schema.Link {
 	if scaleUp.Outcome == schema.OutcomeFailed {
 		what += ", which failed"
 	}
-	return link(scaleUp.Time, schema.LaneScaleUps, basis, scaleUp.Evidence, "%s", what)
+	return link(scaleUp.Time, schema.LaneScaleUps, basis, scaleUp.Evidence(), "%s", what)
 }
 
 func removed(removal schema.NodeRemoval) schema.Link {
@@ -156,7 +156,7 @@ func removed(removal schema.NodeRemoval) schema.Link {
 	if removal.Mode != "" {
 		what += fmt.Sprintf(" (%s)", removal.Mode)
 	}
-	return link(removal.Time, schema.LaneRemovals, schema.Stated, removal.Evidence, "%s", what)
+	return link(removal.Time, schema.LaneRemovals, schema.Stated, removal.Evidence(), "%s", what)
 }
 
 func nodeGone(gone schema.Fact) schema.Link {
@@ -213,7 +213,7 @@ func (t *teller) aftermath(deletion schema.PodDeletion) []schema.Link {
 func (t *teller) retirement(removal schema.NodeRemoval) []schema.Link {
 	var links []schema.Link
 	if last := t.lastToLeave(removal); len(last) > 0 {
-		idle := link(last[len(last)-1].Time, schema.LaneNodes, schema.ByTiming, removal.Evidence, "No pod is seen to come to or leave %s after this", removal.Node)
+		idle := link(last[len(last)-1].Time, schema.LaneNodes, schema.ByTiming, removal.Evidence(), "No pod is seen to come to or leave %s after this", removal.Node)
 		if removal.Mode == schema.RemovalEmpty {
 			idle.What = fmt.Sprintf("That left node %s empty", removal.Node)
 		}

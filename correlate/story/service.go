@@ -54,7 +54,7 @@ func (t *teller) changed(node string, changes ...memberChange) schema.Link {
 	for _, change := range changes {
 		t.usedIncidents[change.incident] = true
 		members, balancers, reasons = append(members, change.Members...), append(balancers, change.balancer), append(reasons, change.Reason)
-		evidence = append(evidence, change.Evidence...)
+		evidence = append(evidence, change.Cited.Evidence()...)
 	}
 	first := changes[0]
 	who := cmp.Or(first.Actor.Name, string(first.Actor.Type))

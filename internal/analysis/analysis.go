@@ -87,16 +87,6 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 	// What runs last must see the same incidents whichever kinds are printed.
 	needAll := slices.ContainsFunc(all, func(a analyzer) bool { return a.last && wanted(a) && awake(a) })
 
-	if scope.hasPodEnds() {
-		eras, err := reader.Eras(ctx, scope.Window)
-		if err != nil {
-			return nil, err
-		}
-		if len(eras) > erasHeld {
-			scope.eras = eras
-		}
-	}
-
 	findings := make([]correlate.Findings, len(all))
 	for _, last := range []bool{false, true} {
 		group, groupCtx := errgroup.WithContext(ctx)

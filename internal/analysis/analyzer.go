@@ -20,9 +20,6 @@ type Settings struct {
 	CycleWindow  time.Duration
 }
 
-// erasHeld is how many eras of a history may be in memory at once.
-const erasHeld = 2
-
 // scope is what one analyzer is asked about.
 type scope struct {
 	// Window names one cluster. It selects actions; their evidence may be older.
@@ -34,14 +31,6 @@ type scope struct {
 	Earlier []schema.Incident
 
 	present map[string]bool
-	// eras are set if the window has more than erasHeld.
-	eras []queries.Window
-}
-
-// within narrows the scope to a part of its window.
-func (s scope) within(part queries.Window) scope {
-	s.Window, s.eras = part, nil
-	return s
 }
 
 // hasFacts reports whether the window holds a fact of any of the kinds.

@@ -21,11 +21,11 @@ func (s scope) hasPodEnds() bool {
 	return s.hasFacts(schema.FactPodDeleted, schema.FactPodStopping, schema.FactEviction, schema.FactPreemption)
 }
 
-// loadDeletions reads the ends of pods in a scope, and within a scale-down's reach of it.
-func loadDeletions(ctx context.Context, reader *queries.Reader, s scope) ([]schema.PodDeletion, error) {
+// loadDeletions reads the ends of pods in a window, which is within a scale-down's reach of the scope.
+func loadDeletions(ctx context.Context, reader *queries.Reader, s scope, window queries.Window) ([]schema.PodDeletion, error) {
 	disruptions, err := loadDisruptions(ctx, reader, s)
 	if err != nil {
 		return nil, err
 	}
-	return reader.PodDeletions(ctx, s.Widen(scaledown.Reach, scaledown.Reach), disruptions)
+	return reader.PodDeletions(ctx, window, disruptions)
 }

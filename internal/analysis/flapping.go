@@ -25,11 +25,10 @@ func flappingAnalyzer() analyzer {
 		},
 		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
 			loader := flappingLoader{reader, scope, scope.aroundCycles()}
-			history, err := loader.history(ctx)
+			flaps, err := loader.flaps(ctx)
 			if err != nil {
 				return correlate.Findings{}, err
 			}
-			flaps := flapping.Find(history)
 			evidence, err := loader.evidence(ctx, flaps.Wanted())
 			if err != nil {
 				return correlate.Findings{}, err
@@ -58,7 +57,7 @@ func (l flappingLoader) readFacts(ctx context.Context, group *errgroup.Group, in
 	}
 }
 
-func (l flappingLoader) history(ctx context.Context) (flapping.History, error) {
+func (l flappingLoader) flaps(ctx context.Context) (flapping.Flaps, error) {
 	history := flapping.History{Selected: schema.Span{From: l.scope.Since, To: l.scope.Until}, CycleWindow: l.scope.CycleWindow}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { history.ScaleUps, err = l.reader.ScaleUps(groupCtx, l.window); return err })
@@ -67,29 +66,15 @@ func (l flappingLoader) history(ctx context.Context) (flapping.History, error) {
 		removals = l.reader.NodeRemovalsWithoutLives
 	}
 	group.Go(func() (err error) { history.Removals, err = removals(groupCtx, l.window); return err })
-	kinds := flapping.NodeFacts()
-	if l.scope.eras != nil {
-		kinds = []schema.FactKind{schema.FactGroupResized}
+	if err := group.Wait(); err != nil {
+		return flapping.Flaps{}, err
 	}
-	group.Go(func() (err error) { history.Facts, err = l.nodeFacts(groupCtx, l.window, kinds); return err })
-	if err := group.Wait(); err != nil || l.scope.eras == nil {
-		return history, err
+	var err error
+	if l.scope.mayHold(flapping.NodeFacts()...) {
+		history.Facts = l.reader.StreamFacts(ctx, l.window, queries.FactFilter{Kinds: flapping.NodeFacts()}, &err)
 	}
-	// Of a very long history, only the scale-ups that are followed back get their nodes.
-	followed := history
-	followed.Removals = slices.Clone(history.Removals)
-	recent := l.window
-	recent.Since = correlate.Later(recent.Since, flapping.Find(followed).Wanted().Since)
-	facts, err := l.nodeFacts(ctx, recent, flapping.NodeFacts())
-	history.Facts = append(slices.DeleteFunc(history.Facts, func(resize schema.Fact) bool { return recent.Holds(resize.Time) }), facts...)
-	return history, err
-}
-
-func (l flappingLoader) nodeFacts(ctx context.Context, window queries.Window, kinds []schema.FactKind) ([]schema.Fact, error) {
-	if !l.scope.mayHold(kinds...) {
-		return nil, nil
-	}
-	return l.reader.Facts(ctx, window, queries.FactFilter{Kinds: kinds})
+	flaps := flapping.Find(history)
+	return flaps, err
 }
 
 func (l flappingLoader) evidence(ctx context.Context, wanted flapping.Wanted) (flapping.Evidence, error) {
@@ -101,10 +86,6 @@ func (l flappingLoader) evidence(ctx context.Context, wanted flapping.Wanted) (f
 		return evidence, nil
 	}
 	l.window.Since = correlate.Later(l.window.Since, wanted.Since)
-	if l.scope.eras != nil {
-		// No other analyzer reads all the disruptions at once, so there is no read to share.
-		l.scope.Since = correlate.Later(l.scope.Since, wanted.Since)
-	}
 	var settings, stirrings, bindings, pods []schema.Fact
 	group, groupCtx := errgroup.WithContext(ctx)
 	l.readActions(groupCtx, group, &evidence)

@@ -27,49 +27,51 @@ func replicaScaleDownAnalyzer() analyzer {
 }
 
 func runScaleDowns(ctx context.Context, reader *queries.Reader, whole scope) (found correlate.Findings, err error) {
+	eras, err := reader.Eras(ctx, whole.Window)
+	if err != nil {
+		return found, err
+	}
 	var others story.Others
-	add := func(reader *queries.Reader, s scope) error {
-		evidence, err := loadScaleDowns(ctx, reader, s)
+	for _, era := range eras {
+		evidence, err := loadScaleDowns(ctx, reader, whole, era)
 		if err != nil {
-			return err
+			return found, err
 		}
-		scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(down scaledown.ScaleDown) bool { return !s.Holds(down.Time) })
-		incidents, err := explainScaleDowns(ctx, reader, s.Window, scaleDowns, evidence.Deletions)
+		scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(down scaledown.ScaleDown) bool { return !era.Holds(down.Time) })
+		incidents, err := explainScaleDowns(ctx, reader, era, scaleDowns, evidence.Deletions)
+		if err != nil {
+			return found, err
+		}
 		found.Incidents = append(found.Incidents, incidents...)
-		others.Add(slices.DeleteFunc(evidence.Deletions, func(deletion schema.PodDeletion) bool { return !s.Holds(deletion.Time) }))
-		return err
-	}
-	if whole.eras == nil {
-		err = add(reader, whole)
-	}
-	for i := 0; i < len(whole.eras) && err == nil; i++ {
-		err = add(reader.Apart(), whole.within(whole.eras[i]))
+		others.Add(queries.Within(era, evidence.Deletions))
 	}
 	if len(found.Incidents) > 0 {
 		found.Checked = []string{correlate.Count(len(found.Incidents), "scale-down") + " of a ReplicaSet or ReplicationController, for who asked and which pods went."}
 	}
 	found.Checked = append(found.Checked, others.Sentences()...)
-	return found, err
+	return found, nil
 }
 
-func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope) (in scaledown.Evidence, err error) {
-	near := scope
-	near.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
+// loadScaleDowns reads the evidence around an era. The views with few rows are read once for the whole scope.
+func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope, era queries.Window) (in scaledown.Evidence, err error) {
+	all, near := scope, era.Widen(scaledown.Reach, scaledown.Reach)
+	all.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
 	group, ctx := errgroup.WithContext(ctx)
 	if scope.hasPodEnds() {
-		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope); return err })
+		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope, near); return err })
 	}
 	group.Go(func() error {
-		return addActions(ctx, reader, near, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
+		return addActions(ctx, reader, all, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
 	})
-	group.Go(func() error { return addRescales(ctx, reader, near, &in.Rescales) })
+	group.Go(func() error { return addRescales(ctx, reader, all, &in.Rescales) })
 	if scope.hasFacts(schema.FactExcessPods) {
 		group.Go(func() (err error) {
-			in.Excesses, err = reader.Facts(ctx, near.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
+			in.Excesses, err = reader.Facts(ctx, near, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
 			return err
 		})
 	}
 	err = group.Wait()
+	in.Resizes, in.Rescales = queries.Within(near, in.Resizes), queries.Within(near, in.Rescales)
 	return in, err
 }
 

@@ -85,7 +85,7 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 	var sources []schema.Tally
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { sources, err = reader.SourceCounts(ctx, window); return err })
-	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope); return err })
+	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope, window); return err })
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
 	cycles := held.scope
 	cycles.Window = cycles.aroundCycles()
@@ -106,19 +106,19 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 		return held, err
 	}
 	held.Sources = sources
-	in.ScaleUps = append(in.ScaleUps, slices.DeleteFunc(scaleUps, func(s schema.ScaleUp) bool { return !window.Holds(s.Time) })...)
-	in.Removals = append(in.Removals, slices.DeleteFunc(removals, func(r schema.NodeRemoval) bool { return !window.Holds(r.Time) })...)
+	in.ScaleUps = append(in.ScaleUps, queries.Within(window, scaleUps)...)
+	in.Removals = append(in.Removals, queries.Within(window, removals)...)
 	in.Rescales, in.Resizes = append(in.Rescales, evidence.Rescales...), append(in.Resizes, evidence.Resizes...)
 	in.Deletions, in.ScaleDowns = append(in.Deletions, evidence.Deletions...), append(in.ScaleDowns, scaledown.Find(evidence)...)
 	return held, nil
 }
 
 // addActions reads a view, if the scope has any of the facts that it is made of.
-func addActions[T any](ctx context.Context, reader *queries.Reader, scope scope, view string, into *[]T, kinds ...schema.FactKind) error {
+func addActions[T any, Row queries.ActionRow[T]](ctx context.Context, reader *queries.Reader, scope scope, view string, into *[]T, kinds ...schema.FactKind) error {
 	if !scope.hasFacts(kinds...) {
 		return nil
 	}
-	actions, err := queries.Actions[T](ctx, reader, view, scope.Window)
+	actions, err := queries.Actions[T, Row](ctx, reader, view, scope.Window)
 	*into = append(*into, actions...)
 	return err
 }

@@ -24,8 +24,9 @@ type credit struct {
 	// links tell of it, but for a lost pod, whose links tell of all together.
 	links []schema.Link
 	// verb completes "… 3 pods of shop/web" for a lost pod.
-	verb     string
-	evidence []schema.Evidence
+	verb string
+	// ending is the action in which the pod went.
+	ending schema.Action
 }
 
 // ledger is the credits of one owner or workload, in order of time.
@@ -104,7 +105,7 @@ func (t *Tracer) creditLosses() {
 		if removal, found := t.removalOf(fact.Node, fact.Time); found {
 			c = displacedBy(removal)
 		}
-		t.lose(fact.Object, schema.Action{Time: fact.Time, Slack: fact.Slack, Evidence: []schema.Evidence{fact.Evidence()}}, c)
+		t.lose(fact.Object, fact.Action(), c)
 	}
 }
 
@@ -120,7 +121,7 @@ func (t *Tracer) lose(pod schema.Ref, action schema.Action, c credit) {
 	}
 	t.losses[pod.Name] = append(t.losses[pod.Name], loss{pod, action.Time})
 	owner := t.pods.ownerOf(pod)
-	c.pods, c.lost, c.evidence = 1, pod.Name, action.Evidence
+	c.pods, c.lost, c.ending = 1, pod.Name, action
 	c.when = schema.Span{From: action.Time, To: action.Time.Add(action.Slack + t.replacementDelay(owner))}
 	t.credit(owner.Key(), c)
 }
@@ -231,4 +232,10 @@ func RemovalCause(removal schema.NodeRemoval) Cause {
 
 func podRef(namespace, name string) schema.Ref {
 	return schema.Ref{Kind: "Pod", Namespace: namespace, Name: name}
+}
+
+// firstCited gives an action's best record, if it has any.
+func firstCited(action schema.Action) []schema.Evidence {
+	evidence := action.Evidence()
+	return evidence[:min(1, len(evidence))]
 }

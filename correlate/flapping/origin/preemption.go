@@ -37,7 +37,7 @@ func (t *Tracer) tellPreemptions(victim schema.Ref, alike []displacement, depth 
 	var preemptors []schema.Ref
 	for _, d := range alike {
 		preemptors = append(preemptors, d.preemptor)
-		told.Evidence = append(told.Evidence, d.Evidence[:min(1, len(d.Evidence))]...)
+		told.Evidence = append(told.Evidence, firstCited(d.Action)...)
 		if !d.guessed || d.preemptor.Name == "" {
 			told.Basis = schema.Stated
 		}

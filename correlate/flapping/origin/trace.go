@@ -215,7 +215,7 @@ func (t *Tracer) tellLosses(owner schema.Ref, losses []credit) Trace {
 	told := schema.Link{Time: schema.When(losses[0].when.From), Lane: schema.LaneEvictions, Basis: schema.Stated}
 	var strategies []string
 	for _, loss := range losses {
-		told.Evidence = append(told.Evidence, loss.evidence[:min(1, len(loss.evidence))]...)
+		told.Evidence = append(told.Evidence, firstCited(loss.ending)...)
 		if loss.eviction != nil {
 			trace.Evictions = append(trace.Evictions, *loss.eviction)
 			if loss.cause.Type == Descheduler && loss.eviction.Strategy != "" {
