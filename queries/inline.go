@@ -2,13 +2,16 @@ package queries
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
 
+// callMark ends the name of a view that is called.
+const callMark = "_in("
+
 var (
-	viewCall  = regexp.MustCompile(`\b\w+_in\(`)
-	parameter = regexp.MustCompile(`\{(\w+):([^{}]+)\}`)
+	parameter = regexp.MustCompile(`\{\w+:[^{}]+\}`)
 
 	// callable holds the text of each view with parameters, by its name and "(".
 	callable = sync.OnceValue(func() map[string]string {
@@ -28,23 +31,23 @@ type standIn struct{ view, body string }
 func inline(query string, standIns ...standIn) string {
 	var out strings.Builder
 	for {
-		at := viewCall.FindStringIndex(query)
-		if at == nil {
+		before, after, found := strings.Cut(query, callMark)
+		if !found {
 			return out.String() + query
 		}
-		body, known := callable()[query[at[0]:at[1]]]
-		for _, other := range standIns {
-			if query[at[0]:at[1]] == other.view+"_in(" {
-				body = other.body
-			}
-		}
+		start := len(strings.TrimRightFunc(before, func(r rune) bool { return !endsName(r) }))
+		view := before[start:]
+		body, known := callable()[view+callMark]
 		if !known {
-			out.WriteString(query[:at[1]])
-			query = query[at[1]:]
+			out.WriteString(before + callMark)
+			query = after
 			continue
 		}
-		args, rest := cutArguments(query[at[1]:])
-		out.WriteString(query[:at[0]] + "(" + inline(bind(body, args), standIns...) + ")")
+		if i := slices.IndexFunc(standIns, func(other standIn) bool { return other.view == view }); i >= 0 {
+			body = standIns[i].body
+		}
+		args, rest := cutArguments(after)
+		out.WriteString(before[:start] + "(" + inline(bind(body, args), standIns...) + ")")
 		query = rest
 	}
 }
@@ -52,13 +55,13 @@ func inline(query string, standIns ...standIn) string {
 // bind puts a call's arguments in place of a view's parameters.
 func bind(body string, args map[string]string) string {
 	return parameter.ReplaceAllStringFunc(body, func(written string) string {
-		parts := parameter.FindStringSubmatch(written)
-		arg, given := args[parts[1]]
+		name, dataType, _ := strings.Cut(written[1:len(written)-1], ":")
+		arg, given := args[name]
 		switch {
 		case !given:
 			return written
-		case strings.HasPrefix(arg, "'") && parts[2] != "String":
-			return "CAST(" + arg + " AS " + parts[2] + ")"
+		case strings.HasPrefix(arg, "'") && dataType != "String":
+			return "CAST(" + arg + " AS " + dataType + ")"
 		}
 		return "(" + arg + ")"
 	})

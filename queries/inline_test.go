@@ -28,7 +28,7 @@ func TestBaseViewsLookUpInputsAsASnapshotExpects(t *testing.T) {
 
 func TestAStandInTakesAViewsPlaceAtAnyDepth(t *testing.T) {
 	got := inline("SELECT 1 FROM evictions_in(cluster = 'a', since = early, until = late)", standIn{"pod_mentions", "SELECT {cluster:String} AS standing"})
-	if !strings.Contains(got, "'a'))) AS standing") || strings.Contains(got, "'pod-scheduled'") {
+	if !strings.Contains(got, "'a')))) AS standing") || strings.Contains(got, "'pod-scheduled'") {
 		t.Errorf("pod_mentions is still read in:\n%s", got)
 	}
 }

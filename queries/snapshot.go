@@ -18,14 +18,22 @@ import (
 // answers them once, and passes the answers instead.
 const (
 	indexSubquery = "(SELECT (ids, names, sole_cluster, notEmpty(restated)) FROM input_index)"
-	indexPinned   = "({known_ids:Array(UInt64)}, {known_names:Array(String)}, {known_sole:String}, notEmpty({known_restated:Array(UInt64)}))"
 
 	// This list stands apart, since a scalar of over 1 MB is no constant, and IN searches it for each row.
 	restatedSubquery = "(SELECT arrayJoin((SELECT restated FROM input_index)))"
-	restatedPinned   = "{known_restated:Array(UInt64)}"
 
 	// maxPinned is where planning the lists costs more than the subquery.
 	maxPinned = 2000
+)
+
+// pinned puts parameters in place of the subqueries, and of the members of `known`, the first's result.
+var pinned = strings.NewReplacer(
+	indexSubquery, "NULL",
+	"known.1", "{known_ids:Array(UInt64)}",
+	"known.2", "{known_names:Array(String)}",
+	"known.3", "{known_sole:String}",
+	"known.4", "notEmpty({known_restated:Array(UInt64)})",
+	restatedSubquery, "{known_restated:Array(UInt64)}",
 )
 
 type inputIndex struct {
@@ -81,7 +89,7 @@ func (s *snapshot) pin(query string, args []any) (string, []any) {
 	if s == nil || len(s.index.IDs)+len(s.index.Restated) > maxPinned || !strings.Contains(query, indexSubquery) {
 		return query, args
 	}
-	return strings.NewReplacer(indexSubquery, indexPinned, restatedSubquery, restatedPinned).Replace(query), append(slices.Clip(args),
+	return pinned.Replace(query), append(slices.Clip(args),
 		clickhouse.Named("known_ids", s.index.IDs),
 		clickhouse.Named("known_names", s.index.Names),
 		clickhouse.Named("known_sole", s.index.SoleCluster),

@@ -46,7 +46,8 @@ FROM (
                 FROM (
                     SELECT * EXCEPT (pod, own_namespace), pod AS name, groupUniqArrayIf(2)(own_namespace, own_namespace != '') OVER (PARTITION BY cluster, pod) AS namespaces,
                            if(own_namespace = '' AND length(namespaces) = 1, namespaces[1], own_namespace) AS pod_namespace
-                    FROM pod_mentions_in(cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+                    FROM pod_mentions_in(named_by = ['eviction', 'preemption'], cluster = {cluster:String},
+                                         since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
                 )
             )
             WHERE kind IN ('eviction', 'preemption') AND outcome != 'dry-run'

@@ -1,10 +1,10 @@
--- What is known, up to 30 days back, of the pods that evictions and preemptions name in the window.
+-- What is known, up to 30 days back, of the pods that facts of the kinds `named_by` name in the window.
 -- A drain gives a row for each pod that it lists.
 --
 --   wanted   IN is given a subquery over it, since it would search a scalar of over 1 MB for each row
 WITH (
-    SELECT groupUniqArrayArray(arrayFilter(word -> word != '', arrayConcat([name, related_uid], names)))
-    FROM fact_copies_in(kinds = ['eviction', 'preemption'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+    SELECT groupUniqArrayArray(arrayFilter(word -> word != '' AND word NOT LIKE '%/%', arrayConcat([name, related_uid], names)))
+    FROM fact_copies_in(kinds = {named_by:Array(String)}, cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
 ) AS wanted
 SELECT cluster, kind, time, slack, uid, related_kind, related_namespace, related_name, related_uid, node, actor, reason, outcome, cite,
        if(listed = '', name, splitByChar('/', listed)[-1]) AS pod,
