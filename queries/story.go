@@ -28,6 +28,8 @@ type Sought struct {
 	// Kinds are the facts to look in, and Minutes bounds Activity.Recent.
 	Kinds   []schema.FactKind
 	Minutes int
+	// Skipped holds the times between which no facts are read.
+	Skipped schema.Span
 }
 
 // Locate finds where and when an object was seen.
@@ -39,6 +41,9 @@ func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Ac
 		named, space = "node = {name:String} OR (name = {name:String} AND object_kind = 'Node')", "''"
 	case sought.Owned != "":
 		named += " OR (startsWith(name, {name:String}) AND match(name, {owned:String}))"
+	}
+	if sought.Skipped.From.Before(sought.Skipped.To) {
+		named = fmt.Sprintf("(time <= toDateTime64('%s', 9) OR time >= toDateTime64('%s', 9)) AND (%s)", timeText(sought.Skipped.From), timeText(sought.Skipped.To), named)
 	}
 	query := fmt.Sprintf(`
 		SELECT cluster, space, minIf(time, dated AND toUnixTimestamp64Nano(time) > 0 AS timely) AS first,

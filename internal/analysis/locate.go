@@ -35,9 +35,45 @@ func sought(subject schema.Ref) queries.Sought {
 	return queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: kinds, Minutes: storyMinutes}
 }
 
+// chatter is most of the facts about a workload's pods.
+var chatter = []schema.FactKind{schema.FactPodPending, schema.FactPodScheduled, schema.FactEvent}
+
+// activities finds where and when the records name an object. Of a workload that
+// other facts show, chatter is read only where it could move an end of its story.
+func activities(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) ([]queries.Activity, error) {
+	wanted := sought(subject)
+	if wanted.Owned == "" {
+		return reader.Locate(ctx, window, wanted)
+	}
+	wanted.Kinds = slices.DeleteFunc(wanted.Kinds, func(kind schema.FactKind) bool { return slices.Contains(chatter, kind) })
+	found, err := reader.Locate(ctx, window, wanted)
+	if err != nil {
+		return nil, err
+	}
+	wanted.Kinds = chatter
+	if first, recent := timesOf(found); len(recent) > 0 {
+		wanted.Skipped = schema.Span{From: first, To: recent[0].Add(-storyLength)}
+	}
+	more, err := reader.Locate(ctx, window, wanted)
+	return append(found, more...), err
+}
+
+// timesOf gives the first dated sighting, and the latest active minutes, the latest first.
+func timesOf(found []queries.Activity) (first time.Time, recent []time.Time) {
+	for _, activity := range found {
+		recent = append(recent, activity.Recent...)
+		if first.IsZero() || !activity.First.IsZero() && activity.First.Before(first) {
+			first = activity.First
+		}
+	}
+	slices.SortFunc(recent, func(a, b time.Time) int { return b.Compare(a) })
+	recent = slices.CompactFunc(recent, time.Time.Equal)
+	return first, recent[:min(len(recent), storyMinutes)]
+}
+
 // locate finds the one object that the subject names.
 func locate(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) (located, error) {
-	found, err := reader.Locate(ctx, window, sought(subject))
+	found, err := activities(ctx, reader, window, subject)
 	if err != nil {
 		return located{}, err
 	}
@@ -45,24 +81,22 @@ func locate(ctx context.Context, reader *queries.Reader, window queries.Window, 
 		return located{}, notFound(ctx, reader, window, subject)
 	}
 	var clusters, namespaces []string
-	var first time.Time
-	var recent []time.Time
 	for _, activity := range found {
-		clusters, recent = append(clusters, cmp.Or(activity.Cluster, "(none)")), append(recent, activity.Recent...)
+		clusters = append(clusters, cmp.Or(activity.Cluster, "(none)"))
 		if activity.Namespace != "" {
 			namespaces = append(namespaces, activity.Namespace)
 		}
-		if first.IsZero() || !activity.First.IsZero() && activity.First.Before(first) {
-			first = activity.First
-		}
 	}
+	slices.Sort(clusters)
+	slices.Sort(namespaces)
 	if clusters = slices.Compact(clusters); len(clusters) > 1 {
 		return located{}, fmt.Errorf("%s is in the clusters %s; choose one with --cluster", spelled(subject), correlate.List(clusters))
 	}
-	if len(namespaces) > 1 {
+	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
 		return located{}, fmt.Errorf("%s is in the namespaces %s; choose one with -n", spelled(subject), correlate.List(namespaces))
 	}
 	subject.Namespace, window.Cluster = strings.Join(namespaces, ""), found[0].Cluster
+	first, recent := timesOf(found)
 	return cover(subject, window, first, recent), nil
 }
 
@@ -75,7 +109,7 @@ func cover(subject schema.Ref, window queries.Window, first time.Time, recent []
 		place.window.Until = queries.Epoch.Add(time.Second)
 		return place
 	}
-	last, start := slices.MaxFunc(recent, time.Time.Compare), slices.MinFunc(recent, time.Time.Compare)
+	last, start := recent[0], recent[len(recent)-1]
 	if !window.Since.IsZero() {
 		start = first
 	} else if earliest := last.Add(-storyLength); start.Before(earliest) {
