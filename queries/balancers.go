@@ -31,16 +31,6 @@ func (r *Reader) NodesAndServices(ctx context.Context, window Window) ([]schema.
 	return objects, nil
 }
 
-// HasFacts reports whether the window holds a fact of the kind.
-func (r *Reader) HasFacts(ctx context.Context, window Window, kind schema.FactKind) (bool, error) {
-	query := "SELECT kind FROM facts_in(kinds = [{kind:String}], " + WindowCall + ") LIMIT 1"
-	found, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("kind", string(kind)))...)
-	if err != nil {
-		return false, fmt.Errorf("look for %s facts: %w", kind, err)
-	}
-	return len(found) > 0, nil
-}
-
 // StandingObjects reads the sightings, but for writes to subresources, of the
 // objects in some namespaces whose last sighting is not of their deletion.
 func (r *Reader) StandingObjects(ctx context.Context, window Window, kinds, namespaces []string) ([]schema.Object, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -66,6 +67,18 @@ func (r *Reader) StreamFacts(ctx context.Context, window Window, filter FactFilt
 	}
 }
 
+// HasFacts reports whether the window holds a fact of any of the kinds.
+func (r *Reader) HasFacts(ctx context.Context, window Window, kinds ...schema.FactKind) (bool, error) {
+	query := "SELECT kind FROM fact_copies_in(kinds = {kinds:Array(String)}, " + WindowCall + ") LIMIT 1"
+	found, err := remembered(r, fmt.Sprint("any of ", kinds), window, func() ([]schema.Fact, error) {
+		return r.SelectFacts(ctx, query, window.Args(clickhouse.Named("kinds", texts(kinds)))...)
+	})
+	if err != nil {
+		return false, fmt.Errorf("look for %s facts: %w", kinds, err)
+	}
+	return len(found) > 0, nil
+}
+
 // SelectFacts reads the rows of a query over facts_in.
 func (r *Reader) SelectFacts(ctx context.Context, query string, args ...any) ([]schema.Fact, error) {
 	var facts []schema.Fact
@@ -76,9 +89,20 @@ func (r *Reader) SelectFacts(ctx context.Context, query string, args ...any) ([]
 	return facts, err
 }
 
+const indexedPrefixes = 16
+
 // namedLike requires a name that starts with one of the prefixes, unless there are none.
 func (c *conditions) namedLike(prefixes []string) {
 	if len(prefixes) == 0 {
+		return
+	}
+	// The index can find a few.
+	if len(prefixes) <= indexedPrefixes {
+		either := conditions{args: c.args}
+		for _, prefix := range prefixes {
+			either.add("startsWith(name, %s)", "String", prefix)
+		}
+		c.clauses, c.args = append(c.clauses, "("+strings.Join(either.clauses, " OR ")+")"), either.args
 		return
 	}
 	// A set look-up for each length is linear, however many prefixes there are.

@@ -21,22 +21,52 @@ type ObjectFilter struct {
 	Around []schema.Span
 }
 
+// query gives the filter's SELECT, without an order, and its arguments.
+func (f ObjectFilter) query(window Window) (string, []any) {
+	var where conditions
+	where.among("namespace", f.Namespaces)
+	where.among("name", f.Names)
+	where.among("change", texts(f.Changes))
+	where.namedLike(f.NamePrefixes)
+	window = where.around(window, f.Around)
+	where.args = append(where.args, clickhouse.Named("kinds", f.Kinds))
+	return fmt.Sprintf("SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %s) WHERE %s", WindowCall, &where), window.Args(where.args...)
+}
+
 // Objects reads object sightings in order of time.
 func (r *Reader) Objects(ctx context.Context, window Window, filter ObjectFilter) ([]schema.Object, error) {
-	var where conditions
-	where.among("namespace", filter.Namespaces)
-	where.among("name", filter.Names)
-	where.among("change", texts(filter.Changes))
-	where.namedLike(filter.NamePrefixes)
-	window = where.around(window, filter.Around)
-	where.args = append(where.args, clickhouse.Named("kinds", filter.Kinds))
-	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = {kinds:Array(String)}, %s) WHERE %s
-		ORDER BY time, cluster, kind, namespace, name, change, subresource, actor, body`, WindowCall, &where)
-	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
+	query, args := filter.query(window)
+	objects, err := r.SelectObjects(ctx, query+" ORDER BY time, cluster, kind, namespace, name, change, subresource, actor, body", args...)
 	if err != nil {
 		return nil, fmt.Errorf("read objects: %w", err)
 	}
 	return objects, nil
+}
+
+// ObjectsByName is Objects for more than should be held at once. It gives use all the
+// sightings of one name after another, in a list that is valid only during the call.
+func (r *Reader) ObjectsByName(ctx context.Context, window Window, filter ObjectFilter, use func([]schema.Object)) error {
+	query, args := filter.query(window)
+	if err := r.eachName(ctx, use, query, args...); err != nil {
+		return fmt.Errorf("read objects: %w", err)
+	}
+	return nil
+}
+
+func (r *Reader) eachName(ctx context.Context, use func([]schema.Object), query string, args ...any) error {
+	var alike []schema.Object
+	err := Each(ctx, r, func(row objectRow) error {
+		if len(alike) > 0 && (row.Name != alike[0].Ref.Name || row.Namespace != alike[0].Ref.Namespace || row.Kind != alike[0].Ref.Kind) {
+			use(alike)
+			alike = alike[:0]
+		}
+		alike = append(alike, row.object())
+		return nil
+	}, query+" ORDER BY kind, namespace, name", args...)
+	if err == nil && len(alike) > 0 {
+		use(alike)
+	}
+	return err
 }
 
 // SelectObjects reads the rows of a query over objects_in.

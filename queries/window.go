@@ -56,15 +56,18 @@ func Within[T any, Row ActionRow[T]](w Window, actions []T) []T {
 
 // Args gives the parameters cluster, since and until, and then more.
 func (w Window) Args(more ...any) []any {
-	until := EndOfTime
-	if !w.Until.IsZero() {
-		until = Storable(w.Until)
-	}
 	return append([]any{
 		clickhouse.Named("cluster", w.Cluster),
 		clickhouse.Named("since", timeText(w.Since)),
-		clickhouse.Named("until", timeText(until)),
+		clickhouse.Named("until", timeText(w.end())),
 	}, more...)
+}
+
+func (w Window) end() time.Time {
+	if w.Until.IsZero() {
+		return EndOfTime
+	}
+	return w.Until
 }
 
 // Storable gives the nearest time that the store can hold; for the zero time, the epoch.

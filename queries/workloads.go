@@ -9,34 +9,17 @@ import (
 	"backwake/schema"
 )
 
-// PodsAlive reads the whole history of the pods that have one of the name
-// prefixes and can have been alive in the window, however long ago they last
-// changed.
-func (r *Reader) PodsAlive(ctx context.Context, window Window, namespaces, prefixes []string) ([]schema.Object, error) {
-	var where conditions
-	where.among("namespace", namespaces)
-	where.namedLike(prefixes)
-	const pods = "objects_in(kinds = ['Pod'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')"
-	query := fmt.Sprintf(`SELECT * FROM %[1]s WHERE %[2]s AND (namespace, name) IN (
-			SELECT namespace, name FROM object_rows WHERE kind = 'Pod' AND %[2]s
-			GROUP BY namespace, name
-			HAVING NOT max(change = 'delete' AND time < {since:DateTime64(9)})
-			   AND NOT max(change = 'create' AND subresource = '' AND time > {until:DateTime64(9)}))
-		SETTINGS distributed_product_mode = 'global'`, pods, &where)
-	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
-	if err != nil {
-		return nil, fmt.Errorf("read pods: %w", err)
-	}
-	return objects, nil
-}
-
 // ManagerFacts reads the controller manager's starts, and the given flags of
-// any program, up to the end of the window.
-func (r *Reader) ManagerFacts(ctx context.Context, window Window, flags []string) ([]schema.Fact, error) {
-	window.Since = Epoch
-	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = ['flag', 'version'], %s)
-		WHERE format != 'audit' AND (kind = 'version' OR key IN {flags:Array(String)})`, WindowCall)
-	facts, err := r.SelectFacts(ctx, query, window.Args(clickhouse.Named("flags", flags))...)
+// any program where they change. They cite no record.
+func (r *Reader) ManagerFacts(ctx context.Context, cluster string, flags []string) ([]schema.Fact, error) {
+	window := Window{Cluster: cluster}
+	query := fmt.Sprintf(`SELECT kind, time, source, format, actor, key, reason FROM fact_copies_in(kinds = ['flag', 'version'], %s)
+		WHERE format != 'audit' AND (key IN {flags:Array(String)} OR kind = 'version' AND actor = '%s')
+		QUALIFY kind = 'version' OR (key, reason) != lagInFrame((key, reason)) OVER (PARTITION BY source, key ORDER BY time, reason)`,
+		WindowCall, schema.ActorControllerManager)
+	facts, err := remembered(r, fmt.Sprint("flags ", flags), window, func() ([]schema.Fact, error) {
+		return r.SelectFacts(ctx, query, window.Args(clickhouse.Named("flags", flags))...)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read the controller manager's flags: %w", err)
 	}

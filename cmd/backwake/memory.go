@@ -1,8 +1,11 @@
 package main
 
 import (
+	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
 // softLimit is the memory near which the collector works harder rather than let the heap grow.
@@ -17,6 +20,19 @@ func tuneCollector() {
 	debug.SetGCPercent(50)
 	ballast = make([]byte, 32<<20)
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softLimit)
+		followHeap(struct{}{})
 	}
+}
+
+// followHeap lifts the limit, after a collection, while most of it is in use. Under
+// one that it cannot meet, the collector would run without pause.
+func followHeap(struct{}) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	limit := int64(softLimit)
+	if live[0].Value.Uint64() > softLimit/8*7 {
+		limit = math.MaxInt64
+	}
+	debug.SetMemoryLimit(limit)
+	runtime.AddCleanup(new(*byte), followHeap, struct{}{})
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unique"
 
 	"backwake/schema"
 )
@@ -62,21 +63,29 @@ type change struct {
 	settings Settings
 }
 
-// Read builds the history from FactFlag and FactVersion facts, and from the
-// user agents of the manager's writes.
-func Read(facts []schema.Fact, writes []schema.Object) History {
-	var notes []note
+// Agents are the releases that the user agents of the manager's writes show.
+type Agents []note
+
+// With adds those of some more writes.
+func (a Agents) With(writes []schema.Object) Agents {
+	for _, write := range writes {
+		if version, ok := strings.CutPrefix(write.UserAgent, schema.ActorControllerManager+"/"); ok {
+			// A few releases make all the writes, so their text is shared.
+			a = append(a, note{time: write.Time, key: keyAgent, value: unique.Make(version).Value()})
+		}
+	}
+	return a
+}
+
+// Read builds the history from FactFlag and FactVersion facts, and from the agents, which it takes over.
+func Read(facts []schema.Fact, agents Agents) History {
+	notes := agents
 	for _, fact := range facts {
 		switch {
 		case fact.Kind == schema.FactVersion && fact.Actor == schema.ActorControllerManager && fact.Format == schema.FormatLog:
 			notes = append(notes, note{time: fact.Time, key: keyStart, value: fact.Reason})
 		case fact.Kind == schema.FactFlag && (fact.Key != flagGates || fact.Source == schema.SourceControllerManager):
 			notes = append(notes, note{time: fact.Time, key: fact.Key, value: fact.Reason})
-		}
-	}
-	for _, write := range writes {
-		if version, ok := strings.CutPrefix(write.UserAgent, schema.ActorControllerManager+"/"); ok {
-			notes = append(notes, note{time: write.Time, key: keyAgent, value: version})
 		}
 	}
 	slices.SortFunc(notes, func(a, b note) int {

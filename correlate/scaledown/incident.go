@@ -23,16 +23,9 @@ const (
 	CauseUser schema.CauseType = "user"
 )
 
-// Pods is what is known of the pods around some scale-downs.
-type Pods struct {
-	Sightings []schema.Object
-	Deletions []schema.PodDeletion
-	Manager   manager.History
-}
-
 // Explain gives one incident for each scale-down, which must be in Find's order.
-func Explain(scaleDowns []ScaleDown, known Pods) []schema.Incident {
-	byWorkload := podsByWorkload(known.Sightings, known.Deletions)
+func Explain(scaleDowns []ScaleDown, known *Pods, deletions []schema.PodDeletion, history manager.History) []schema.Incident {
+	byWorkload := known.settle(deletions)
 	rosters := map[string]*roster{}
 	incidents := make([]schema.Incident, len(scaleDowns))
 	for i, s := range scaleDowns {
@@ -40,7 +33,7 @@ func Explain(scaleDowns []ScaleDown, known Pods) []schema.Incident {
 		if rosters[workload] == nil {
 			rosters[workload] = &roster{unborn: byWorkload[workload]}
 		}
-		settings := known.Manager.At(s.Time)
+		settings := history.At(s.Time)
 		pods := rosters[workload].around(s.Time, s.end().Add(s.slack))
 		incidents[i] = s.incident(s.replay(pods, settings), settings)
 	}

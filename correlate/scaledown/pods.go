@@ -6,54 +6,110 @@ import (
 	"sort"
 	"time"
 
+	"backwake/correlate"
 	"backwake/correlate/state"
 	"backwake/schema"
 	"backwake/schema/kube"
 )
 
+// Pods is what the ranking needs of some pods' lives. The zero value holds none.
+type Pods struct {
+	// byWorkload holds each workload's in order of name.
+	byWorkload map[string][]*pod
+}
+
 // pod is one pod's life, with its set.
 type pod struct {
-	state.Life[kube.Pod]
-	set schema.Ref
+	ref, set schema.Ref
+	// setUID tells apart the sets of one name. It is empty for a pod that has had several.
+	setUID string
 	// born and died bound the time in which it can have been a candidate. Died
 	// is zero while it lives.
 	born, died time.Time
+	// phases is never empty, and is in time order.
+	phases []phase
 }
 
-// podsByWorkload rebuilds the pods, each workload's in order of birth.
-// Deletions tell of the ends that the sightings do not show.
-func podsByWorkload(sightings []schema.Object, deletions []schema.PodDeletion) map[string][]pod {
-	deleted := map[string]time.Time{}
-	for _, deletion := range slices.Backward(deletions) {
-		deleted[schema.Ref{Namespace: deletion.Namespace, Name: deletion.Pod}.Key()] = deletion.Time
+// phase is a pod from one sighting until the next.
+type phase struct {
+	from time.Time
+	// whole is as in state.Version.
+	whole        bool
+	readyChanged time.Time
+	candidate
+}
+
+// Add rebuilds some pods from all of their sightings, which it does not keep.
+func (all *Pods) Add(sightings []schema.Object) {
+	if all.byWorkload == nil {
+		all.byWorkload = map[string][]*pod{}
 	}
-	byWorkload := map[string][]pod{}
 	for _, life := range state.Build[kube.Pod](sightings) {
 		p := podOf(life)
-		if at, ok := deleted[life.Ref.Key()]; ok && (p.died.IsZero() || at.Before(p.died)) {
-			p.died = at
-		}
 		workload := kube.WorkloadOf(p.set).Key()
-		byWorkload[workload] = append(byWorkload[workload], p)
+		all.byWorkload[workload] = append(all.byWorkload[workload], p)
 	}
-	for _, pods := range byWorkload {
-		slices.SortStableFunc(pods, func(a, b pod) int { return a.born.Compare(b.born) })
-	}
-	return byWorkload
 }
 
-func podOf(life state.Life[kube.Pod]) pod {
+// settle puts each workload's pods in order of birth, and gives them the ends
+// that their sightings do not show.
+func (all *Pods) settle(deletions []schema.PodDeletion) map[string][]*pod {
+	deleted := map[[2]string]time.Time{}
+	for _, deletion := range slices.Backward(deletions) {
+		deleted[[2]string{deletion.Namespace, deletion.Pod}] = deletion.Time
+	}
+	for _, pods := range all.byWorkload {
+		for _, p := range pods {
+			if at, ok := deleted[[2]string{p.ref.Namespace, p.ref.Name}]; ok && (p.died.IsZero() || at.Before(p.died)) {
+				p.died = at
+			}
+		}
+		slices.SortStableFunc(pods, func(a, b *pod) int { return a.born.Compare(b.born) })
+		for _, namesakes := range correlate.GroupBy(pods, func(p *pod) string { return p.set.Name }) {
+			endWithSets(namesakes)
+		}
+	}
+	return all.byWorkload
+}
+
+// endWithSets ends the pods of a set that was made anew, unless they are seen
+// after that. The pods' sets have one name, and they are in order of birth.
+func endWithSets(pods []*pod) {
+	var renewals []time.Time
+	known := map[string]bool{"": true}
+	for _, p := range pods {
+		if !known[p.setUID] {
+			known[p.setUID], renewals = true, append(renewals, p.born)
+		}
+	}
+	for _, p := range pods {
+		seen := correlate.Later(p.born, p.lastSeen())
+		next := sort.Search(len(renewals), func(i int) bool { return renewals[i].After(seen) })
+		if p.died.IsZero() && p.setUID != "" && !p.lastSeen().IsZero() && next < len(renewals) {
+			p.died = renewals[next]
+		}
+	}
+}
+
+func (p *pod) lastSeen() time.Time { return p.phases[len(p.phases)-1].from }
+
+func podOf(life state.Life[kube.Pod]) *pod {
 	// An undated row of a table must not stand in for a manifest, which says more.
 	isRow := func(v state.Version[kube.Pod]) bool { return v.Time.IsZero() && v.Sighting.Partial() }
 	if fuller := slices.DeleteFunc(slices.Clone(life.Versions), isRow); len(fuller) > 0 {
 		life.Versions = fuller
 	}
-	p := pod{Life: life}
+	p := &pod{ref: life.Ref, phases: make([]phase, 0, len(life.Versions))}
 	p.set, _ = kube.OwnerOfPod(life.Ref)
+	var setUIDs []string
 	for _, v := range life.Versions {
 		if owner, ok := v.Object.Meta.Controller(); ok {
+			setUIDs = append(setUIDs, owner.UID)
 			p.set = schema.Ref{Kind: owner.Kind, Namespace: life.Ref.Namespace, Name: owner.Name}
 		}
+		c := candidateOf(v.Object)
+		c.name, c.evidence = life.Ref.Name, v.Evidence()
+		p.phases = append(p.phases, phase{v.Time, v.Whole, v.Object.Status.Conditions.Get("Ready").LastTransitionTime, c})
 		if v.Sighting.Change == schema.ChangeCreate && v.Sighting.Subresource == "" {
 			p.born = v.Time
 		}
@@ -61,6 +117,9 @@ func podOf(life state.Life[kube.Pod]) pod {
 		if p.died.IsZero() && !isActive(v) {
 			p.died = cmp.Or(v.Time, time.Unix(1, 0)) // Undated, it ended before anything dated.
 		}
+	}
+	if setUIDs = slices.Compact(setUIDs); len(setUIDs) == 1 {
+		p.setUID = setUIDs[0]
 	}
 	return p
 }
@@ -71,33 +130,31 @@ func isActive(v state.Version[kube.Pod]) bool {
 
 // candidateAt gives the pod as it was at t, or false if that is not known. A
 // later sighting serves if the pod's readiness has not changed since.
-func (p pod) candidateAt(t time.Time) (candidate, bool) {
-	v, ok := p.At(t)
-	if !ok || !v.Whole {
-		later := slices.IndexFunc(p.Versions, func(v state.Version[kube.Pod]) bool { return v.Whole && v.Time.After(t) })
-		if later < 0 {
-			return candidate{name: p.Ref.Name}, false
-		}
-		v = p.Versions[later]
-		if v.Object.Status.Conditions.Get("Ready").LastTransitionTime.After(t) {
-			return candidate{name: p.Ref.Name, node: v.Object.Spec.NodeName}, false
-		}
+func (p *pod) candidateAt(t time.Time) (candidate, bool) {
+	next := sort.Search(len(p.phases), func(i int) bool { return p.phases[i].from.After(t) })
+	if next > 0 && p.phases[next-1].whole {
+		return p.phases[next-1].candidate, true
 	}
-	c := candidateOf(v.Object)
-	c.name, c.evidence = p.Ref.Name, v.Evidence()
-	return c, true
+	i := slices.IndexFunc(p.phases[next:], func(later phase) bool { return later.whole })
+	if i < 0 {
+		return candidate{name: p.ref.Name}, false
+	}
+	if later := p.phases[next+i]; later.readyChanged.After(t) {
+		return candidate{name: p.ref.Name, node: later.node}, false
+	}
+	return p.phases[next+i].candidate, true
 }
 
 // roster walks one workload's pods forward in time.
 type roster struct {
-	unborn, living []pod
+	unborn, living []*pod
 }
 
 // around returns the pods that can have been alive between two times, neither
 // of which may be much earlier than in the call before.
-func (r *roster) around(from, to time.Time) []pod {
+func (r *roster) around(from, to time.Time) []*pod {
 	born := sort.Search(len(r.unborn), func(i int) bool { return r.unborn[i].born.After(to) })
 	r.living, r.unborn = append(r.living, r.unborn[:born]...), r.unborn[born:]
-	r.living = slices.DeleteFunc(r.living, func(p pod) bool { return !p.died.IsZero() && p.died.Before(from.Add(-Reach)) })
+	r.living = slices.DeleteFunc(r.living, func(p *pod) bool { return !p.died.IsZero() && p.died.Before(from.Add(-Reach)) })
 	return r.living
 }

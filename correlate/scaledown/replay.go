@@ -21,7 +21,7 @@ type lineup struct {
 
 // replay ranks the pods. Neither the instant of the sort nor the age of the
 // controller's cache is recorded, so it takes the first reading that fits.
-func (s *ScaleDown) replay(pods []pod, settings manager.Settings) lineup {
+func (s *ScaleDown) replay(pods []*pod, settings manager.Settings) lineup {
 	from, to := s.sortedBetween()
 	first := s.lineUp(pods, to, rankingOf(settings, from))
 	for _, other := range [][2]time.Time{{to, to}, {from.Add(-time.Second), from}, {from.Add(-correlate.Disorder), from.Add(-time.Second)}} {
@@ -52,7 +52,7 @@ func (l lineup) contradicted() bool {
 }
 
 // lineUp takes the pods as they were at one instant.
-func (s *ScaleDown) lineUp(pods []pod, at time.Time, r ranking) lineup {
+func (s *ScaleDown) lineUp(pods []*pod, at time.Time, r ranking) lineup {
 	l := lineup{ranking: r, victims: make([]candidate, len(s.Victims))}
 	place, seen := map[string]int{}, make([]bool, len(s.Victims))
 	for i, victim := range s.Victims {
@@ -60,7 +60,7 @@ func (s *ScaleDown) lineUp(pods []pod, at time.Time, r ranking) lineup {
 	}
 	var related []candidate
 	for _, p := range pods {
-		i, isVictim := place[p.Ref.Name]
+		i, isVictim := place[p.ref.Name]
 		if !isVictim && (p.born.After(at) || !p.died.IsZero() && p.died.Before(r.now)) {
 			continue
 		}

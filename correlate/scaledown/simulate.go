@@ -36,7 +36,7 @@ func Simulate(sim Simulation) (correlate.Findings, error) {
 	}
 	at := sim.At
 	for _, p := range siblings {
-		if latest := p.Last().Time; !latest.IsZero() && !latest.Before(at) {
+		if latest := p.lastSeen(); !latest.IsZero() && !latest.Before(at) {
 			at = latest.Add(time.Second)
 		}
 	}
@@ -111,12 +111,14 @@ func withNamespaces(sightings []schema.Object) []schema.Object {
 }
 
 // pods returns the set's active pods, and those of its whole workload.
-func (sim Simulation) pods() (own, siblings []pod, err error) {
-	byWorkload := podsByWorkload(withNamespaces(sim.Pods), nil)
+func (sim Simulation) pods() (own, siblings []*pod, err error) {
+	var all Pods
+	all.Add(withNamespaces(sim.Pods))
+	byWorkload := all.settle(nil)
 	workloads := slices.Sorted(maps.Keys(byWorkload))
 	var sets []string
 	for _, workload := range workloads {
-		active := slices.DeleteFunc(byWorkload[workload], func(p pod) bool { return !p.died.IsZero() })
+		active := slices.DeleteFunc(byWorkload[workload], func(p *pod) bool { return !p.died.IsZero() })
 		for _, p := range active {
 			if sim.selects(p.set) {
 				own, siblings, sets = append(own, p), active, append(sets, p.set.Key())
@@ -134,7 +136,7 @@ func (sim Simulation) pods() (own, siblings []pod, err error) {
 	case !slices.Contains([]string{"", kindReplicaSet, kindController}, own[0].set.Kind):
 		return nil, nil, fmt.Errorf("%s is a %s, and only ReplicaSets and ReplicationControllers rank their pods; a StatefulSet deletes its highest ordinal first", sets[0], own[0].set.Kind)
 	}
-	slices.SortFunc(own, func(a, b pod) int { return cmp.Compare(a.Ref.Name, b.Ref.Name) })
+	slices.SortFunc(own, func(a, b *pod) int { return cmp.Compare(a.ref.Name, b.ref.Name) })
 	return own, siblings, nil
 }
 
@@ -143,10 +145,10 @@ func (sim Simulation) selects(set schema.Ref) bool {
 	return inNamespace && (set.Name == sim.Workload.Name || kube.WorkloadOf(set).Name == sim.Workload.Name)
 }
 
-func lastStates(pods []pod) []candidate {
+func lastStates(pods []*pod) []candidate {
 	candidates := make([]candidate, len(pods))
 	for i, p := range pods {
-		candidates[i], _ = p.candidateAt(p.Last().Time)
+		candidates[i], _ = p.candidateAt(p.lastSeen())
 	}
 	return candidates
 }

@@ -45,6 +45,16 @@ type Input struct {
 	Incidents []schema.Incident
 }
 
+// Then joins the input with that of a later time.
+func (in Input) Then(later Input) Input {
+	return Input{
+		in.Subject, slices.Concat(in.Objects, later.Objects), slices.Concat(in.Facts, later.Facts),
+		slices.Concat(in.Rescales, later.Rescales), slices.Concat(in.Resizes, later.Resizes), slices.Concat(in.Deletions, later.Deletions),
+		slices.Concat(in.ScaleDowns, later.ScaleDowns), slices.Concat(in.ScaleUps, later.ScaleUps), slices.Concat(in.Removals, later.Removals),
+		slices.Concat(in.Incidents, later.Incidents),
+	}
+}
+
 // FactKinds lists the facts that stories read.
 func FactKinds() []schema.FactKind {
 	return []schema.FactKind{

@@ -42,6 +42,14 @@ func (s scope) hasFacts(kinds ...schema.FactKind) bool {
 // the window itself has been looked at.
 func (s scope) mayHold(kinds ...schema.FactKind) bool { return !s.IsOpen() || s.hasFacts(kinds...) }
 
+// holdsAround is mayHold for a read that is worth a query to be spared.
+func (s scope) holdsAround(ctx context.Context, reader *queries.Reader, around queries.Window, kinds ...schema.FactKind) (bool, error) {
+	if held := s.hasFacts(kinds...); held || s.IsOpen() {
+		return held, nil
+	}
+	return reader.HasFacts(ctx, around, kinds...)
+}
+
 // hasObjects reports whether the window holds an object of any of the kinds.
 func (s scope) hasObjects(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return s.present[kind] })

@@ -10,11 +10,12 @@ import (
 
 // loadDisruptions reads as far around a scope as any analyzer needs, so that all share one read.
 func loadDisruptions(ctx context.Context, reader *queries.Reader, s scope) (queries.Disruptions, error) {
-	if !s.mayHold(schema.FactEviction, schema.FactPreemption) {
-		return nil, nil
-	}
 	const reach = scaledown.Reach + queries.DeletionsReach
-	return reader.Disruptions(ctx, s.Widen(max(s.beforeCycles(), reach), max(s.CycleWindow, reach)))
+	window := s.Widen(max(s.beforeCycles(), reach), max(s.CycleWindow, reach))
+	if held, err := s.holdsAround(ctx, reader, window, schema.FactEviction, schema.FactPreemption); !held {
+		return nil, err
+	}
+	return reader.Disruptions(ctx, window)
 }
 
 func (s scope) hasPodEnds() bool {

@@ -73,13 +73,13 @@ func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window
 		return err
 	})
 	group.Go(func() (err error) {
-		settings, err = reader.ManagerFacts(groupCtx, window, manager.Flags())
+		settings, err = reader.ManagerFacts(groupCtx, window.Cluster, manager.Flags())
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return in, err
 	}
-	in.Facts, in.Manager = append(in.Facts, events...), manager.Read(settings, in.HPAs)
+	in.Facts, in.Manager = append(in.Facts, events...), manager.Read(settings, manager.Agents{}.With(in.HPAs))
 	return in, nil
 }
 

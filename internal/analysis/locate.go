@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"backwake/correlate"
+	"backwake/correlate/hpa"
 	"backwake/correlate/story"
 	"backwake/queries"
 	"backwake/schema"
@@ -29,32 +30,49 @@ type located struct {
 	birth  *queries.Window
 }
 
-func sought(subject schema.Ref) queries.Sought {
-	kinds := append(story.FactKinds(), schema.FactEvent, schema.FactPodDeleted, schema.FactEviction, schema.FactPreemption, schema.FactNodeRemoval,
-		schema.FactHPARescale, schema.FactHPAFailure, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods, schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner)
-	return queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: kinds, Minutes: storyMinutes}
+// The kinds of fact that can name an object, by what they are about. Any can be named by an Event.
+var (
+	nodeFacts     = []schema.FactKind{schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeUnneeded, schema.FactNodeGone, schema.FactNodeRemoval}
+	hpaFacts      = []schema.FactKind{schema.FactHPARescale, schema.FactHPAFailure}
+	serviceFacts  = []schema.FactKind{schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner}
+	workloadFacts = []schema.FactKind{schema.FactJobCreated, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods}
+	podFacts      = []schema.FactKind{
+		schema.FactPodCreated, schema.FactPodPending, schema.FactPodScheduled, schema.FactContainerRestart,
+		schema.FactPodDeleted, schema.FactEviction, schema.FactPreemption,
+	}
+	eventFacts = []schema.FactKind{schema.FactEvent}
+)
+
+// factsNaming gives the kinds of fact to look for an object in. Those about a node's or a
+// workload's pods are far more than its own.
+func factsNaming(kind string) (own, ofPods []schema.FactKind) {
+	switch kind {
+	case story.KindPod:
+		return slices.Concat(podFacts, eventFacts), nil
+	case hpa.Kind:
+		return slices.Concat(hpaFacts, eventFacts), nil
+	case story.KindService:
+		return slices.Concat(serviceFacts, eventFacts), nil
+	case story.KindNode:
+		return nodeFacts, slices.Concat(podFacts, eventFacts)
+	}
+	return slices.Concat(workloadFacts, hpaFacts), slices.Concat(podFacts, eventFacts)
 }
 
-// chatter is most of the facts about a workload's pods.
-var chatter = []schema.FactKind{schema.FactPodPending, schema.FactPodScheduled, schema.FactEvent}
-
-// activities finds where and when the records name an object. Of a workload that
-// other facts show, chatter is read only where it could move an end of its story.
+// activities finds where and when the records name an object. If its own facts
+// show it, those of its pods are read only where they could move an end of its story.
 func activities(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) ([]queries.Activity, error) {
-	wanted := sought(subject)
-	if wanted.Owned == "" {
-		return reader.Locate(ctx, window, wanted)
+	own, ofPods := factsNaming(subject.Kind)
+	sought := queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: own, Minutes: storyMinutes}
+	found, err := reader.Locate(ctx, window, sought)
+	if err != nil || ofPods == nil {
+		return found, err
 	}
-	wanted.Kinds = slices.DeleteFunc(wanted.Kinds, func(kind schema.FactKind) bool { return slices.Contains(chatter, kind) })
-	found, err := reader.Locate(ctx, window, wanted)
-	if err != nil {
-		return nil, err
-	}
-	wanted.Kinds = chatter
+	sought.Kinds = ofPods
 	if first, recent := timesOf(found); len(recent) > 0 {
-		wanted.Skipped = schema.Span{From: first, To: recent[0].Add(-storyLength)}
+		sought.Skipped = schema.Span{From: first, To: recent[0].Add(-storyLength)}
 	}
-	more, err := reader.Locate(ctx, window, wanted)
+	more, err := reader.Locate(ctx, window, sought)
 	return append(found, more...), err
 }
 
@@ -130,7 +148,7 @@ func cover(subject schema.Ref, window queries.Window, first time.Time, recent []
 }
 
 func notFound(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) error {
-	similar, err := reader.Similar(ctx, window, sought(subject))
+	similar, err := reader.Similar(ctx, window, queries.Sought{Ref: subject, Kinds: slices.Concat(nodeFacts, hpaFacts, serviceFacts, workloadFacts, podFacts, eventFacts)})
 	if err != nil {
 		return err
 	}

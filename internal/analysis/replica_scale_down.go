@@ -12,11 +12,7 @@ import (
 	"backwake/correlate/story"
 	"backwake/queries"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
-
-// scaleDownsPerRead bounds how many pods are in memory at once.
-const scaleDownsPerRead = 1000
 
 func replicaScaleDownAnalyzer() analyzer {
 	return analyzer{
@@ -38,7 +34,7 @@ func runScaleDowns(ctx context.Context, reader *queries.Reader, whole scope) (fo
 			return found, err
 		}
 		scaleDowns := slices.DeleteFunc(scaledown.Find(evidence), func(down scaledown.ScaleDown) bool { return !era.Holds(down.Time) })
-		incidents, err := explainScaleDowns(ctx, reader, era, scaleDowns, evidence.Deletions)
+		incidents, err := explainScaleDowns(ctx, reader, era.Cluster, scaleDowns, evidence.Deletions)
 		if err != nil {
 			return found, err
 		}
@@ -79,32 +75,30 @@ func addRescales(ctx context.Context, reader *queries.Reader, scope scope, into 
 	return addActions(ctx, reader, scope, "rescales", into, schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled)
 }
 
-// explainScaleDowns reads the pods of each batch of scale-downs, and replays them.
-func explainScaleDowns(ctx context.Context, reader *queries.Reader, window queries.Window, found []scaledown.ScaleDown, deletions []schema.PodDeletion) ([]schema.Incident, error) {
+// explainScaleDowns reads the pods that were alive around some scale-downs, and replays them.
+func explainScaleDowns(ctx context.Context, reader *queries.Reader, cluster string, found []scaledown.ScaleDown, deletions []schema.PodDeletion) ([]schema.Incident, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
-	settings, err := reader.ManagerFacts(ctx, window, manager.Flags())
-	if err != nil {
+	var sets []schema.Ref
+	window := queries.Window{Cluster: cluster, Since: found[0].Time, Until: found[0].Time}
+	for _, s := range found {
+		sets = append(sets, s.Set)
+		window.Since, window.Until = correlate.Earlier(window.Since, s.Time), correlate.Later(window.Until, s.Time)
+	}
+	var pods scaledown.Pods
+	var agents manager.Agents
+	var settings []schema.Fact
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { settings, err = reader.ManagerFacts(ctx, cluster, manager.Flags()); return err })
+	group.Go(func() error {
+		return reader.PodsAlive(ctx, window.Widen(scaledown.Reach, scaledown.Reach), correlate.Distinct(sets), func(sightings []schema.Object) {
+			pods.Add(sightings)
+			agents = agents.With(sightings)
+		})
+	})
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	var incidents []schema.Incident
-	for batch := range slices.Chunk(found, scaleDownsPerRead) {
-		var namespaces, prefixes []string
-		window.Since, window.Until = batch[0].Time, batch[0].Time
-		for _, s := range batch {
-			namespaces, prefixes = append(namespaces, s.Set.Namespace), append(prefixes, kube.PodPrefix(kube.WorkloadOf(s.Set).Name))
-			if s.Time.Before(window.Since) {
-				window.Since = s.Time
-			} else if s.Time.After(window.Until) {
-				window.Until = s.Time
-			}
-		}
-		pods, err := reader.PodsAlive(ctx, window.Widen(scaledown.Reach, scaledown.Reach), slices.Compact(namespaces), slices.Compact(prefixes))
-		if err != nil {
-			return nil, err
-		}
-		incidents = append(incidents, scaledown.Explain(batch, scaledown.Pods{Sightings: pods, Deletions: deletions, Manager: manager.Read(settings, pods)})...)
-	}
-	return incidents, nil
+	return scaledown.Explain(found, &pods, deletions, manager.Read(settings, agents)), nil
 }

@@ -26,16 +26,19 @@ func Why(ctx context.Context, reader *queries.Reader, window queries.Window, sub
 	if err != nil {
 		return schema.Report{}, err
 	}
-	in := story.Input{Subject: place.Ref}
+	in, recent := story.Input{Subject: place.Ref}, story.Input{Subject: place.Ref}
 	var held holdings
+	var sources []schema.Tally
+	group, groupCtx := errgroup.WithContext(ctx)
 	if place.birth != nil && (subject.Kind == story.KindPod || subject.Kind == story.KindNode) {
-		if _, err = loadStory(ctx, reader, *place.birth, &in); err != nil {
-			return schema.Report{}, err
-		}
+		group.Go(func() (err error) { _, err = loadStory(groupCtx, reader, *place.birth, &in); return err })
 	}
-	if held, err = loadStory(ctx, reader, place.window, &in); err != nil {
+	group.Go(func() (err error) { held, err = loadStory(groupCtx, reader, place.window, &recent); return err })
+	group.Go(func() (err error) { sources, err = reader.SourceCounts(groupCtx, place.window); return err })
+	if err := group.Wait(); err != nil {
 		return schema.Report{}, err
 	}
+	in, held.Sources = in.Then(recent), sources
 	if subject.Kind == story.KindService {
 		if in.Incidents, err = analyzeOnly(ctx, reader, held.scope, []schema.IncidentKind{schema.LBMembership, schema.HealthCheck}); err != nil {
 			return schema.Report{}, err
@@ -74,7 +77,7 @@ func takeStock(ctx context.Context, reader *queries.Reader, window queries.Windo
 	return held, err
 }
 
-// loadStory adds a window's actions to the input. It reads no view whose facts
+// loadStory fills the input with a window's actions. It reads no view whose facts
 // the window lacks.
 func loadStory(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) (holdings, error) {
 	held, err := takeStock(ctx, reader, window)
@@ -82,9 +85,7 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 		return held, err
 	}
 	var evidence scaledown.Evidence
-	var sources []schema.Tally
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { sources, err = reader.SourceCounts(ctx, window); return err })
 	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope, window); return err })
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
 	cycles := held.scope
@@ -96,20 +97,16 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 		return addActions(ctx, reader, cycles, "node_removals", &removals, schema.FactNodeRemoval)
 	})
 	if subject := in.Subject; subject.Kind != story.KindNode {
-		group.Go(func() error {
-			objects, err := reader.Objects(ctx, window, queries.ObjectFilter{Kinds: []string{subject.Kind}, Namespaces: []string{subject.Namespace}, Names: []string{subject.Name}})
-			in.Objects = append(in.Objects, objects...)
+		group.Go(func() (err error) {
+			in.Objects, err = reader.Objects(ctx, window, queries.ObjectFilter{Kinds: []string{subject.Kind}, Namespaces: []string{subject.Namespace}, Names: []string{subject.Name}})
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return held, err
 	}
-	held.Sources = sources
-	in.ScaleUps = append(in.ScaleUps, queries.Within(window, scaleUps)...)
-	in.Removals = append(in.Removals, queries.Within(window, removals)...)
-	in.Rescales, in.Resizes = append(in.Rescales, evidence.Rescales...), append(in.Resizes, evidence.Resizes...)
-	in.Deletions, in.ScaleDowns = append(in.Deletions, evidence.Deletions...), append(in.ScaleDowns, scaledown.Find(evidence)...)
+	in.ScaleUps, in.Removals = queries.Within(window, scaleUps), queries.Within(window, removals)
+	in.Rescales, in.Resizes, in.Deletions, in.ScaleDowns = evidence.Rescales, evidence.Resizes, evidence.Deletions, scaledown.Find(evidence)
 	return held, nil
 }
 
@@ -123,25 +120,29 @@ func addActions[T any, Row queries.ActionRow[T]](ctx context.Context, reader *qu
 	return err
 }
 
-func addFacts(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) error {
+func addFacts(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) (err error) {
 	prefix := in.Subject.Name
 	if owner, ok := kube.OwnerOfPod(in.Subject); ok && in.Subject.Kind == story.KindPod {
 		prefix = owner.Name
 	}
-	facts, err := reader.StoryFacts(ctx, window, story.FactKinds(), prefix)
-	in.Facts = append(in.Facts, facts...)
+	in.Facts, err = reader.StoryFacts(ctx, window, story.FactKinds(), prefix)
 	return err
 }
 
 // incidentsBehind runs the correlators that can explain a story's turns.
 func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings, in story.Input, told story.Story) ([]schema.Incident, error) {
-	var scaling, replays, others []schema.Incident
+	var scaling, others []schema.Incident
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		slices.SortStableFunc(told.ScaleDowns, scaledown.Compare)
-		replays, err = explainScaleDowns(ctx, reader, held.Window, told.ScaleDowns, in.Deletions)
-		return err
-	})
+	slices.SortStableFunc(told.ScaleDowns, scaledown.Compare)
+	// Those at its birth are read apart, without all the pods that came between.
+	ends := correlate.GroupBy(told.ScaleDowns, func(s scaledown.ScaleDown) bool { return s.Time.Add(scaledown.Reach).Before(held.Since) })
+	replays := make([][]schema.Incident, len(ends))
+	for i, scaleDowns := range ends {
+		group.Go(func() (err error) {
+			replays[i], err = explainScaleDowns(ctx, reader, held.Cluster, scaleDowns, in.Deletions)
+			return err
+		})
+	}
 	if held.hasHPAs() && (told.Has(schema.LaneReplicas) || !slices.Contains([]string{story.KindPod, story.KindNode, story.KindService}, in.Subject.Kind)) {
 		group.Go(func() error {
 			var namespaces []string
@@ -160,7 +161,7 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.Concat(scaling, replays, others), nil
+	return slices.Concat(scaling, slices.Concat(replays...), others), nil
 }
 
 // analyzeOnly runs the analyzers of some kinds in turn. Unlike in a report, one

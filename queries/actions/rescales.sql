@@ -23,11 +23,15 @@ WITH sightings AS (
            format, format = 'event' AND uid = '' AND related_uid = '' AS pasted, cite,
            role = 'hpa' AS of_hpa, format = 'audit' AND role != 'set' AS audited, role = 'hpa' AND format = 'log' AS hpa_line
     FROM (
-        SELECT * FROM facts_in(kinds = ['hpa-rescale', 'replicas-set', 'replicaset-scaled', 'excess-pods'], cluster = {cluster:String},
-                               since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 10 MINUTE)
+        SELECT cluster, kind, namespace, name, related_kind, related_namespace, related_name,
+               time, slack, format, object_kind, uid, related_uid, actor, reason, from_size, to_size, cite
+        FROM facts_in(kinds = ['hpa-rescale', 'replicas-set', 'replicaset-scaled', 'excess-pods'], cluster = {cluster:String},
+                      since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 10 MINUTE)
         UNION ALL
-        SELECT * FROM facts_in(kinds = ['hpa-target'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
-        LIMIT 1 BY cluster, namespace, name, related_name
+        SELECT cluster, kind, namespace, name, max(related_kind), max(related_namespace), related_name,
+               min(time), 0, '', '', '', '', '', '', NULL, NULL, CAST(('', ''), 'Tuple(origin String, text String)')
+        FROM fact_copies_in(kinds = ['hpa-target'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
+        GROUP BY cluster, kind, namespace, name, related_name
     )
 ),
 placed AS (
