@@ -3,6 +3,7 @@ package queries
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -19,12 +20,51 @@ func (r *Reader) HealthCheckEdits(ctx context.Context, window Window) ([]schema.
 	return Actions[schema.HealthCheckEdit](ctx, r, "health_check_edits", window)
 }
 
-// NodesAndServices reads the window's writes to Nodes and Services, without the
-// many to their status, and their snapshots, whose times say little.
-func (r *Reader) NodesAndServices(ctx context.Context, window Window) ([]schema.Object, error) {
-	const query = `SELECT * FROM objects_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
-		WHERE subresource = '' AND (change = 'snapshot' OR time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)})`
-	objects, err := r.SelectObjects(ctx, query, window.Args()...)
+// LBHistoryStart gives the time, from the window's start on, at which to take up the history
+// of the load balancers that change after since. That of each reaches back over so many
+// updates of all its members, which leave no earlier change standing, or else to its first.
+func (r *Reader) LBHistoryStart(ctx context.Context, window Window, since time.Time, updates int) (time.Time, error) {
+	type row struct {
+		Start time.Time `ch:"start"`
+	}
+	// Cloud records may belong to any cluster. The records of one update share a minute.
+	window.Cluster = AllClusters
+	rows, err := Select[row](ctx, r, `SELECT ifNull(minOrNull(least(reach, {from:DateTime64(9)})), {from:DateTime64(9)}) AS start FROM (
+		SELECT arrayReverseSort(groupUniqArrayIf(toStartOfMinute(time), reason = 'set' AND outcome = 'succeeded' AND time < {from:DateTime64(9)})) AS minutes,
+		       if(length(minutes) < {updates:UInt32}, min(time), toDateTime64(minutes[{updates:UInt32}], 9, 'UTC')) AS reach
+		FROM fact_copies_in(kinds = ['lb-change'], `+WindowCall+`)
+		GROUP BY cluster, group_name, namespace, name HAVING max(time) >= {from:DateTime64(9)})`,
+		window.Args(clickhouse.Named("from", timeText(since)), clickhouse.Named("updates", updates))...)
+	if err != nil {
+		return since, fmt.Errorf("look back over load balancers' updates: %w", err)
+	}
+	return rows[0].Start, nil
+}
+
+// LastOfNodes gives the last fact of each kind about each node, with the last group that any names. They cite no record.
+func (r *Reader) LastOfNodes(ctx context.Context, window Window, kinds []schema.FactKind) ([]schema.Fact, error) {
+	facts, err := r.SelectFacts(ctx, `SELECT kind, node, max(seen.time) AS time, argMaxIf(seen.group_name, seen.time, seen.group_name != '') AS group_name
+		FROM fact_copies_in(kinds = {kinds:Array(String)}, `+WindowCall+`) AS seen WHERE node != '' GROUP BY kind, node ORDER BY time, kind, node`,
+		window.Args(clickhouse.Named("kinds", texts(kinds)))...)
+	if err != nil {
+		return nil, fmt.Errorf("read the last facts of nodes: %w", err)
+	}
+	return facts, nil
+}
+
+// NodesAndServices reads the window's writes to the Nodes and Services that were there at
+// since or later, without the many to their status; and all snapshots, whose times say little.
+func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time) ([]schema.Object, error) {
+	const query = `WITH (
+			SELECT (groupArray(name), min(made)) FROM (
+				SELECT name, if(max(time <= {from:DateTime64(9)}), maxIf(time, change = 'create' AND time <= {from:DateTime64(9)}), {from:DateTime64(9)}) AS made
+				FROM object_copies_in(kinds = ['Node', 'Service'], ` + WindowCall + `) WHERE subresource = '' AND change != 'snapshot'
+				GROUP BY kind, namespace, name HAVING max(time) >= {from:DateTime64(9)} OR maxIf(time, change = 'delete') < max(time))
+		) AS standing
+		SELECT * FROM objects_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
+		WHERE subresource = '' AND (change = 'snapshot'
+		   OR time BETWEEN greatest(standing.2, {since:DateTime64(9)}) AND {until:DateTime64(9)} AND name IN (SELECT arrayJoin(standing.1)))`
+	objects, err := r.SelectObjects(ctx, query, window.Args(clickhouse.Named("from", timeText(since)))...)
 	if err != nil {
 		return nil, fmt.Errorf("read Nodes and Services: %w", err)
 	}

@@ -15,9 +15,14 @@ import (
 	"backwake/schema/kube"
 )
 
-// membershipLookback is how long before the window a removal is looked for. No
-// timer undoes one, so it can stand for weeks.
-const membershipLookback = 30 * 24 * time.Hour
+const (
+	// membershipLookback is how long before the window a removal is looked for. No
+	// timer undoes one, so it can stand for weeks, but not through updatesBack updates.
+	membershipLookback = 30 * 24 * time.Hour
+	updatesBack        = 20
+	// causesBack is how long before a change its cause can lie.
+	causesBack = 20 * time.Minute
+)
 
 func membershipAnalyzer() analyzer {
 	// Nodes and Services wake it too: cloud records with no cluster are tied to theirs.
@@ -36,11 +41,23 @@ func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope)
 		}
 	}
 	in := membership.Input{Since: scope.Since}
-	window := scope.Widen(membershipLookback, 0)
+	furthest, window := scope.Widen(membershipLookback, 0), scope.Window
+	if !scope.Since.IsZero() {
+		var err error
+		if window.Since, err = reader.LBHistoryStart(ctx, furthest, scope.Since, updatesBack); err != nil {
+			return correlate.Findings{}, err
+		}
+		window = window.Widen(causesBack, 0)
+	}
 	var objects []schema.Object
+	var earlier []schema.Fact
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { in.Operations, err = reader.LBOperations(ctx, window); return err })
-	group.Go(func() (err error) { objects, err = reader.NodesAndServices(ctx, window); return err })
+	group.Go(func() (err error) { objects, err = reader.NodesAndServices(ctx, furthest, window.Since); return err })
+	if !window.Since.IsZero() {
+		before := queries.Window{Cluster: scope.Cluster, Since: furthest.Since, Until: window.Since.Add(-time.Nanosecond)}
+		group.Go(func() (err error) { earlier, err = reader.LastOfNodes(ctx, before, queries.LifeFacts()); return err })
+	}
 	group.Go(func() (err error) {
 		in.Facts, err = reader.Facts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds})
 		return err
@@ -48,6 +65,7 @@ func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope)
 	if err := group.Wait(); err != nil {
 		return correlate.Findings{}, err
 	}
+	in.Facts = slices.Insert(in.Facts, 0, earlier...)
 	in.Nodes = state.Build[kube.Node](objectsOfKinds(objects, "Node"))
 	in.Services = state.Build[kube.Service](objectsOfKinds(objects, "Service"))
 	return membership.Correlate(in), nil

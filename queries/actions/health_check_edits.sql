@@ -6,8 +6,7 @@
 --   actor_type, account, outcome, error   as in lb_changes
 --
 -- A record with no cluster takes that of the Service that its name is tied to.
-WITH (SELECT (keys, homes) FROM lb_ties_in(until = '2262-01-01')) AS ties
-SELECT if(stated_cluster = '', transform(concat('resource ', name), ties.1, ties.2, ''), stated_cluster) AS cluster,
+SELECT if(stated_cluster = '', tied_to, stated_cluster) AS cluster,
        began AS time, began_slack AS slack, origin_source AS source, name AS health_check, verb AS action,
        nullIf(JSONExtractRaw(call, 'check'), '') AS settings,
        nullIf(JSONExtractString(call, 'description'), '') AS description,
@@ -22,5 +21,6 @@ FROM (
     FROM facts_in(kinds = ['health-check'], cluster = '*',
                   since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
     GROUP BY cluster, group_name, reason, if(key = '', toString(cite), key)
-)
+) AS edit
+ANY LEFT JOIN lb_ties_in(until = '2262-01-01') AS ties ON concat('resource ', edit.name) = ties.tie
 WHERE ({cluster:String} = '*' OR cluster = {cluster:String}) AND began BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}

@@ -1,5 +1,6 @@
 -- One row for each cloud operation on a load balancer, with its halves paired, and for each attempt that a
 -- controller logged, with its result. Names are as the records give them; lb_operations ties them.
+-- It includes those that the window's follow from: the cloud's of the day before, and a controller's of the hour.
 --
 --   call   the schema.LBCall of the record that lists the members
 WITH
@@ -10,7 +11,8 @@ WITH
                if(name = '', '', concat(namespace, '/', name)) AS named_service,
                JSONExtract(detail, 'Tuple(caller String, tool String, version String, inferred Bool, scope String,
                    member_kind String, lifecycle String, partial Bool, pools Array(String), error String)') AS said
-        FROM facts_in(kinds = ['lb-change'], cluster = {cluster:String}, since = {since:DateTime64(9)}, until = {until:DateTime64(9)})
+        FROM facts_in(kinds = ['lb-change'], cluster = {cluster:String}, since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)})
+        WHERE format = 'cloud' OR time >= {since:DateTime64(9)} - INTERVAL 1 HOUR
     ),
     -- A log has no operation id. A result belongs to the attempt before it, unless that has ended otherwise;
     -- the rest, such as an Event and its echo, are told apart by their second.

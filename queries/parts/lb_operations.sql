@@ -2,10 +2,6 @@
 -- Unlike lb_changes it keeps what is cut short (partial), and a controller's own account of a sync that the
 -- cloud's log tells of too (echo).
 WITH
-    (SELECT (keys, positions, histories, homes) FROM lb_ties_in(until = '2262-01-01')) AS ties,
-    tie -> transform(tie, ties.1, ties.2, toUInt32(1)) AS place_of,
-    -- The value in force, or the first if the records begin later.
-    (history, at) -> history[greatest(1, arrayLastIndex(s -> s.1 <= at + INTERVAL 2 SECOND, history))] AS in_force,
     -- A write to an Azure machine lists its pools, so what it changed shows against the write before. A first
     -- write left the pools that later ones name; a person's may have joined none.
     placed AS (
@@ -14,21 +10,19 @@ WITH
                countIf(took_place) OVER earlier > 0 AS follows,
                anyLastIf(call.pools, took_place) OVER earlier AS pools_before,
                arraySort(groupUniqArrayArray(call.pools) OVER machine) AS pools_ever
-        FROM lb_calls_in(cluster = '*', since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+        FROM lb_calls_in(cluster = '*', since = {since:DateTime64(9)}, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
         WINDOW machine AS (PARTITION BY cluster, call.scope, if(verb = 'place', listed[1], '')),
                earlier AS (machine ORDER BY began, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     ),
-    tied AS (
-        SELECT cluster AS stated_cluster, began, began_slack, finished_at, origin_source, in_cloud, listed, total, call, account, ending, failure, cites,
-               move.2 AS deed,
-               if(move.1 = '', in_force(ties.3[place_of(concat('service ', cluster, ' ', stated_service))], began).2, move.1) AS resource,
-               place_of(concat('resource ', replaceOne(move.1, 'backendServices/', ''))) AS by_name,
-               if(by_name > 1, by_name, place_of(concat('hint ', extract(move.1, '^(k8s-[a-z0-9]+-[a-z0-9]+)-[0-9a-f]{10}$')))) AS owner_place,
-               in_force(ties.3[owner_place], began) AS owner,
-               if(stated_service = '' AND owner.3 = 'Service', owner.2, stated_service) AS owner_service,
-               arrayMap(target -> place_of(concat('member ', target)), listed) AS member_places,
-               arrayMap((target, p) -> coalesce(nullIf(in_force(ties.3[p], began).2, ''), target), listed, member_places) AS nodes,
-               arrayDistinct(arrayFilter(c -> c != '', arrayMap(p -> ties.4[p], member_places))) AS member_homes
+    -- wanted are the ties of its Service, of its balancer's name, of that name's hint, and of each member.
+    moved AS (
+        SELECT rowNumberInAllBlocks() AS number, began + INTERVAL 2 SECOND AS at,
+               arrayConcat([concat('service ', cluster, ' ', stated_service), concat('resource ', replaceOne(move.1, 'backendServices/', '')),
+                            concat('hint ', extract(move.1, '^(k8s-[a-z0-9]+-[a-z0-9]+)-[0-9a-f]{10}$'))],
+                           arrayMap(target -> concat('member ', target), listed)) AS wanted,
+               -- Only the first lookup carries the call, which may list a thousand members.
+               arrayResize([(cluster, began, began_slack, finished_at, origin_source, in_cloud, listed, total, call, account, ending, failure, cites,
+                             stated_service, move.1, move.2)], length(wanted)) AS carriers
         FROM placed
         ARRAY JOIN multiIf(
             verb != 'place', [(balancer, verb)],
@@ -38,11 +32,28 @@ WITH
                 arrayMap(pool -> (pool, 'remove'), arrayFilter(pool -> NOT has(call.pools, pool), if(follows, pools_before, pools_ever))))
         ) AS move
     ),
+    looked_up AS (
+        SELECT argMin(carrier, position) AS row, arraySort(m -> m.1, groupArray((position, value, value_kind, tied_to, ties.tie != ''))) AS meant
+        FROM (SELECT number, at, sought, carrier, position FROM moved ARRAY JOIN wanted AS sought, carriers AS carrier, arrayEnumerate(wanted) AS position) AS lookups
+        ASOF LEFT JOIN lb_ties_in(until = '2262-01-01') AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
+        GROUP BY number
+    ),
+    tied AS (
+        WITH row.14 AS stated_service, row.15 AS named, arraySlice(meant, 4) AS of_members
+        SELECT row.1 AS stated_cluster, row.2 AS began, row.3 AS began_slack, row.4 AS finished_at, row.5 AS origin_source, row.6 AS in_cloud, row.7 AS listed,
+               row.8 AS total, row.9 AS call, row.10 AS account, row.11 AS ending, row.12 AS failure, row.13 AS cites, row.16 AS deed,
+               if(named = '', meant[1].2, named) AS resource,
+               meant[if(meant[2].5, 2, 3)] AS owner,
+               if(stated_service = '' AND owner.3 = 'Service', owner.2, stated_service) AS owner_service,
+               arrayMap((target, meaning) -> if(meaning.2 = '', target, meaning.2), listed, of_members) AS nodes,
+               arrayDistinct(arrayFilter(c -> c != '', of_members.4)) AS member_homes
+        FROM looked_up
+    ),
     -- A cloud record with no cluster takes that of its Service, else the only one that its balancer's members are in.
     housed AS (
-        SELECT * EXCEPT (member_places, by_name),
+        SELECT *,
                groupUniqArrayArray(member_homes) OVER same_balancer AS balancer_homes,
-               multiIf(stated_cluster != '' OR NOT in_cloud, toString(stated_cluster), ties.4[owner_place] != '', ties.4[owner_place],
+               multiIf(stated_cluster != '' OR NOT in_cloud, toString(stated_cluster), owner.4 != '', owner.4,
                        length(balancer_homes) = 1, balancer_homes[1], '') AS home,
                -- A log's node names cannot be set against instance ids that nothing ties to nodes.
                max(in_cloud AND arrayExists(node -> match(node, '^i-[0-9a-f]+$'), nodes)) OVER same_balancer AS untied

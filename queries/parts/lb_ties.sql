@@ -1,36 +1,34 @@
--- One row that lb_operations reads as a constant: what each cloud name stands for.
+-- What each cloud name stands for, over time.
 -- A tie holds long after its record, so every record is read, whatever the window.
 --
---   keys      "resource NAME" for a Service or Ingress, "hint PREFIX" for the Service that an AWS target
---             group may be named after, "service CLUSTER NS/NAME" for a load balancer, "member ID" for a node
---   positions the place of each key, for transform()
---   histories for each key, its values as (since, value, kind) in order of time
---   homes     for each key, its only named cluster
---
--- The first entry is the empty one, for a name that nothing ties.
-SELECT arrayPushFront(groupArray(tie), '') AS keys,
-       arrayEnumerate(keys) AS positions,
-       arrayPushFront(groupArray(if(ambiguous, [], history)), []) AS histories,
-       arrayPushFront(groupArray(if(length(clusters) = 1 AND NOT ambiguous, clusters[1], '')), '') AS homes
+--   tie         "resource NAME" for a Service or Ingress, "hint PREFIX" for the Service that an AWS target
+--               group may be named after, "service CLUSTER NS/NAME" for a load balancer, "member ID" for a node
+--   from_time   since when it has had this value. The first holds from the start, since the records may begin later
+--   value       empty for a name that may stand for several; value_kind is the kind of that object
+--   tied_to     its only named cluster
+WITH arrayFilter(c -> c != '', groupUniqArrayArray(seen_in)) AS clusters,
+     arraySort(groupArray((first_seen, named, named_kind))) AS sightings,
+     length(sightings) > 1 AND (startsWith(tie, 'hint ') OR length(clusters) > 1) AS ambiguous,
+     -- A machine's own name says less than the name of a Node that points to it.
+     arrayFilter(s -> concat('member ', s.2) != tie, sightings) AS by_others,
+     if(length(sightings) > 1, by_others, sightings) AS history,
+     arrayMap((s, i) -> (if(i = 1, toDateTime64(0, 9, 'UTC'), s.1), s.2, s.3), history, arrayEnumerate(history)) AS turns
+SELECT tie, (arrayJoin(if(ambiguous OR empty(history), [(toDateTime64(0, 9, 'UTC'), '', '')], arrayCompact(s -> s.1, arrayReverse(turns)))) AS turn).1 AS from_time,
+       turn.2 AS value, turn.3 AS value_kind, if(length(clusters) = 1 AND NOT ambiguous, clusters[1], '') AS tied_to
 FROM (
-    SELECT tie,
-           arrayFilter(c -> c != '', groupUniqArrayArray(seen_in)) AS clusters,
-           arraySort(groupArray((first_seen, value, value_kind))) AS sightings,
-           -- A machine's own name says less than the name of a Node that points to it.
-           if(length(sightings) > 1, arrayFilter(s -> concat('member ', s.2) != tie, sightings), sightings) AS history,
-           length(sightings) > 1 AND (startsWith(tie, 'hint ') OR length(clusters) > 1) AS ambiguous
+    SELECT claim.1 AS tie, claim.2 AS named, toString(object_kind) AS named_kind, min(first) AS first_seen, groupUniqArray(cluster) AS seen_in
     FROM (
-        SELECT claim.1 AS tie, claim.2 AS value, toString(object_kind) AS value_kind,
-               min(time) AS first_seen, groupUniqArray(toString(cluster)) AS seen_in
-        FROM facts_in(kinds = ['lb-owner', 'instance'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
-        ARRAY JOIN multiIf(
-            kind = 'instance', arrayMap(id -> (concat('member ', id), node), arrayPushFront(names, key)),
-            NOT match(group_name, '^a[0-9a-f]{31}$'), [(concat('resource ', group_name), concat(namespace, '/', name))],
-            [(concat('resource ', group_name), concat(namespace, '/', name)),
-             (concat('service ', cluster, ' ', namespace, '/', name), group_name),
-             (concat('hint k8s-', left(replaceAll(namespace, '-', ''), 8), '-', left(replaceAll(name, '-', ''), 8)), concat(namespace, '/', name))]
-        ) AS claim
-        GROUP BY tie, value, value_kind
+        SELECT cluster, kind, object_kind, namespace, name, group_name, node, key, names, min(time) AS first
+        FROM fact_copies_in(kinds = ['lb-owner', 'instance'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
+        GROUP BY ALL
     )
-    GROUP BY tie
+    ARRAY JOIN multiIf(
+        kind = 'instance', arrayMap(id -> (concat('member ', id), node), arrayPushFront(names, key)),
+        NOT match(group_name, '^a[0-9a-f]{31}$'), [(concat('resource ', group_name), concat(namespace, '/', name))],
+        [(concat('resource ', group_name), concat(namespace, '/', name)),
+         (concat('service ', cluster, ' ', namespace, '/', name), group_name),
+         (concat('hint k8s-', left(replaceAll(namespace, '-', ''), 8), '-', left(replaceAll(name, '-', ''), 8)), concat(namespace, '/', name))]
+    ) AS claim
+    GROUP BY tie, named, named_kind
 )
+GROUP BY tie
