@@ -55,15 +55,20 @@ func (r *Reader) LastOfNodes(ctx context.Context, window Window, kinds []schema.
 // NodesAndServices reads the window's writes to the Nodes and Services that were there at
 // since or later, without the many to their status; and all snapshots, whose times say little.
 func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time) ([]schema.Object, error) {
+	// The subquery finds which times hold any, which spares reading the rest.
 	const query = `WITH (
-			SELECT (groupArray(name), min(made)) FROM (
-				SELECT name, if(max(time <= {from:DateTime64(9)}), maxIf(time, change = 'create' AND time <= {from:DateTime64(9)}), {from:DateTime64(9)}) AS made
-				FROM object_copies_in(kinds = ['Node', 'Service'], ` + WindowCall + `) WHERE subresource = '' AND change != 'snapshot'
-				GROUP BY kind, namespace, name HAVING max(time) >= {from:DateTime64(9)} OR maxIf(time, change = 'delete') < max(time))
-		) AS standing
+			SELECT (groupArrayIf(name, stands), minIf(made, stands), minIf(first_listed, listed), max(last_listed)) FROM (
+				WITH change = 'snapshot' AS is_snapshot, NOT is_snapshot AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)} AS written,
+				     {from:DateTime64(9)} AS start
+				SELECT name, max(is_snapshot) AS listed, minIf(time, is_snapshot) AS first_listed, maxIf(time, is_snapshot) AS last_listed,
+				       maxIf(time, written AND change = 'delete') < maxIf(time, written) OR max(written AND time >= start) AS stands,
+				       if(max(written AND time <= start), maxIf(time, written AND change = 'create' AND time <= start), start) AS made
+				FROM object_copies_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
+				WHERE subresource = '' GROUP BY kind, namespace, name)
+		) AS held
 		SELECT * FROM objects_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
-		WHERE subresource = '' AND (change = 'snapshot'
-		   OR time BETWEEN greatest(standing.2, {since:DateTime64(9)}) AND {until:DateTime64(9)} AND name IN (SELECT arrayJoin(standing.1)))`
+		WHERE subresource = '' AND (change = 'snapshot' AND time BETWEEN held.3 AND held.4
+		   OR time BETWEEN greatest(held.2, {since:DateTime64(9)}) AND {until:DateTime64(9)} AND name IN (SELECT arrayJoin(held.1)))`
 	objects, err := r.SelectObjects(ctx, query, window.Args(clickhouse.Named("from", timeText(since)))...)
 	if err != nil {
 		return nil, fmt.Errorf("read Nodes and Services: %w", err)

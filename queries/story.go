@@ -3,6 +3,8 @@ package queries
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -28,6 +30,8 @@ type Sought struct {
 	// Kinds are the facts to look in, and Minutes bounds Activity.Recent.
 	Kinds   []schema.FactKind
 	Minutes int
+	// InObjects looks in the sightings of objects too.
+	InObjects bool
 	// Skipped holds the times between which no facts are read.
 	Skipped schema.Span
 }
@@ -45,19 +49,22 @@ func (r *Reader) Locate(ctx context.Context, window Window, sought Sought) ([]Ac
 	if sought.Skipped.From.Before(sought.Skipped.To) {
 		named = fmt.Sprintf("(time <= toDateTime64('%s', 9) OR time >= toDateTime64('%s', 9)) AND (%s)", timeText(sought.Skipped.From), timeText(sought.Skipped.To), named)
 	}
+	const facts = "SELECT cluster, time, %s AS space, %s AS dated FROM fact_copies_in(kinds = {kinds:Array(String)}, " + WindowCall + ") WHERE %s AND (%s)"
+	sightings := []string{fmt.Sprintf(facts, space, "true", "kind != 'event'", named)}
+	if slices.Contains(sought.Kinds, schema.FactEvent) {
+		// An Event's age shows only that the object exists: it may be counted from the wrong time.
+		sightings = append(sightings, fmt.Sprintf(facts, space, "uid != ''", "kind = 'event'", named))
+	}
+	if sought.InObjects {
+		sightings = append(sightings, "SELECT cluster, time, namespace, true FROM object_copies_in(kinds = [{kind:String}], "+WindowCall+") WHERE name = {name:String}")
+	}
 	query := fmt.Sprintf(`
 		SELECT cluster, space, minIf(time, dated AND toUnixTimestamp64Nano(time) > 0 AS timely) AS first,
 		       arrayMap(minute -> toDateTime64(60 * minute, 9, 'UTC'),
 		                arraySlice(arrayReverseSort(groupUniqArrayIf(intDiv(toUnixTimestamp64Nano(time), 60000000000), timely)), 1, {minutes:UInt32})) AS recent
-		FROM (
-		    SELECT cluster, time, %[3]s AS space, true AS dated FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE kind != 'event' AND (%[2]s)
-		    UNION ALL
-		    -- An Event's age shows only that the object exists: it may be counted from the wrong time.
-		    SELECT cluster, time, %[3]s, uid != '' FROM fact_copies_in(kinds = {kinds:Array(String)}, %[1]s) WHERE kind = 'event' AND (%[2]s)
-		    UNION ALL
-		    SELECT cluster, time, namespace, true FROM object_copies_in(kinds = [{kind:String}], %[1]s) WHERE name = {name:String})
+		FROM (%s)
 		GROUP BY cluster, space HAVING space IN ('', {namespace:String}) OR {namespace:String} = ''
-		ORDER BY cluster, space`, WindowCall, named, space)
+		ORDER BY cluster, space`, strings.Join(sightings, " UNION ALL "))
 	found, err := Select[Activity](ctx, r, query, window.Args(
 		clickhouse.Named("kind", sought.Kind), clickhouse.Named("namespace", sought.Namespace), clickhouse.Named("name", sought.Name),
 		clickhouse.Named("owned", sought.Owned), clickhouse.Named("kinds", texts(sought.Kinds)), clickhouse.Named("minutes", sought.Minutes),

@@ -34,7 +34,8 @@ type located struct {
 var (
 	nodeFacts     = []schema.FactKind{schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeUnneeded, schema.FactNodeGone, schema.FactNodeRemoval}
 	hpaFacts      = []schema.FactKind{schema.FactHPARescale, schema.FactHPAFailure}
-	serviceFacts  = []schema.FactKind{schema.FactLBChange, schema.FactLBSync, schema.FactLBOwner}
+	serviceFacts  = []schema.FactKind{schema.FactLBSync, schema.FactLBOwner}
+	memberFacts   = []schema.FactKind{schema.FactLBChange}
 	workloadFacts = []schema.FactKind{schema.FactJobCreated, schema.FactReplicasSet, schema.FactReplicaSetScaled, schema.FactExcessPods}
 	podFacts      = []schema.FactKind{
 		schema.FactPodCreated, schema.FactPodPending, schema.FactPodScheduled, schema.FactContainerRestart,
@@ -43,16 +44,16 @@ var (
 	eventFacts = []schema.FactKind{schema.FactEvent}
 )
 
-// factsNaming gives the kinds of fact to look for an object in. Those about a node's or a
-// workload's pods are far more than its own.
-func factsNaming(kind string) (own, ofPods []schema.FactKind) {
+// factsNaming gives the kinds of fact to look for an object in. Those about its pods
+// or its members are far more than its own.
+func factsNaming(kind string) (own, others []schema.FactKind) {
 	switch kind {
 	case story.KindPod:
 		return slices.Concat(podFacts, eventFacts), nil
 	case hpa.Kind:
 		return slices.Concat(hpaFacts, eventFacts), nil
 	case story.KindService:
-		return slices.Concat(serviceFacts, eventFacts), nil
+		return serviceFacts, slices.Concat(memberFacts, eventFacts)
 	case story.KindNode:
 		return nodeFacts, slices.Concat(podFacts, eventFacts)
 	}
@@ -60,15 +61,15 @@ func factsNaming(kind string) (own, ofPods []schema.FactKind) {
 }
 
 // activities finds where and when the records name an object. If its own facts
-// show it, those of its pods are read only where they could move an end of its story.
+// show it, the others are read only where they could move an end of its story.
 func activities(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) ([]queries.Activity, error) {
-	own, ofPods := factsNaming(subject.Kind)
-	sought := queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: own, Minutes: storyMinutes}
+	own, others := factsNaming(subject.Kind)
+	sought := queries.Sought{Ref: subject, Owned: story.OwnedNames(subject), Kinds: own, InObjects: true, Minutes: storyMinutes}
 	found, err := reader.Locate(ctx, window, sought)
-	if err != nil || ofPods == nil {
+	if err != nil || others == nil {
 		return found, err
 	}
-	sought.Kinds = ofPods
+	sought.Kinds, sought.InObjects = others, false
 	if first, recent := timesOf(found); len(recent) > 0 {
 		sought.Skipped = schema.Span{From: first, To: recent[0].Add(-storyLength)}
 	}
@@ -148,7 +149,7 @@ func cover(subject schema.Ref, window queries.Window, first time.Time, recent []
 }
 
 func notFound(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) error {
-	similar, err := reader.Similar(ctx, window, queries.Sought{Ref: subject, Kinds: slices.Concat(nodeFacts, hpaFacts, serviceFacts, workloadFacts, podFacts, eventFacts)})
+	similar, err := reader.Similar(ctx, window, queries.Sought{Ref: subject, Kinds: slices.Concat(nodeFacts, hpaFacts, serviceFacts, memberFacts, workloadFacts, podFacts, eventFacts)})
 	if err != nil {
 		return err
 	}

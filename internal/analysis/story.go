@@ -26,23 +26,9 @@ func Why(ctx context.Context, reader *queries.Reader, window queries.Window, sub
 	if err != nil {
 		return schema.Report{}, err
 	}
-	in, recent := story.Input{Subject: place.Ref}, story.Input{Subject: place.Ref}
-	var held holdings
-	var sources []schema.Tally
-	group, groupCtx := errgroup.WithContext(ctx)
-	if place.birth != nil && (subject.Kind == story.KindPod || subject.Kind == story.KindNode) {
-		group.Go(func() (err error) { _, err = loadStory(groupCtx, reader, *place.birth, &in); return err })
-	}
-	group.Go(func() (err error) { held, err = loadStory(groupCtx, reader, place.window, &recent); return err })
-	group.Go(func() (err error) { sources, err = reader.SourceCounts(groupCtx, place.window); return err })
-	if err := group.Wait(); err != nil {
+	in, held, err := loadLife(ctx, reader, place)
+	if err != nil {
 		return schema.Report{}, err
-	}
-	in, held.Sources = in.Then(recent), sources
-	if subject.Kind == story.KindService {
-		if in.Incidents, err = analyzeOnly(ctx, reader, held.scope, []schema.IncidentKind{schema.LBMembership, schema.HealthCheck}); err != nil {
-			return schema.Report{}, err
-		}
 	}
 	// A first telling shows which of the other correlators have a part.
 	behind, err := incidentsBehind(ctx, reader, held, in, story.Tell(in))
@@ -77,18 +63,52 @@ func takeStock(ctx context.Context, reader *queries.Reader, window queries.Windo
 	return held, err
 }
 
-// loadStory fills the input with a window's actions. It reads no view whose facts
-// the window lacks.
-func loadStory(ctx context.Context, reader *queries.Reader, window queries.Window, in *story.Input) (holdings, error) {
-	held, err := takeStock(ctx, reader, window)
+// loadLife reads an object's recent turns and its birth, and the incidents that surely bear on it.
+func loadLife(ctx context.Context, reader *queries.Reader, place located) (story.Input, holdings, error) {
+	birth, recent := story.Input{Subject: place.Ref}, story.Input{Subject: place.Ref}
+	held, err := takeStock(ctx, reader, place.window)
 	if err != nil {
-		return held, err
+		return recent, held, err
 	}
+	var sources []schema.Tally
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		recent.Incidents, err = analyzeOnly(ctx, reader, held.scope, kindsOf[place.Kind])
+		return err
+	})
+	group.Go(func() error { return loadStory(ctx, reader, held.scope, held.reachesWorkloads(place.Kind), &recent) })
+	group.Go(func() (err error) { sources, err = reader.SourceCounts(ctx, place.window); return err })
+	if place.birth != nil && (place.Kind == story.KindPod || place.Kind == story.KindNode) {
+		group.Go(func() error {
+			then, err := takeStock(ctx, reader, *place.birth)
+			if err != nil {
+				return err
+			}
+			// Of a node's first minutes, only what brought it is wanted.
+			return loadStory(ctx, reader, then.scope, place.Kind == story.KindPod || then.hasFacts(schema.FactScaleUp), &birth)
+		})
+	}
+	err = group.Wait()
+	held.Sources = sources
+	return birth.Then(recent), held, err
+}
+
+// kindsOf has the incidents that are part of every story of a kind of object.
+var kindsOf = map[string][]schema.IncidentKind{
+	story.KindService: {schema.LBMembership, schema.HealthCheck},
+	story.KindNode:    {schema.LBMembership},
+}
+
+// loadStory fills the input with a scope's actions. It reads no view whose facts the scope lacks.
+func loadStory(ctx context.Context, reader *queries.Reader, held scope, withWorkloads bool, in *story.Input) error {
+	window := held.Window
 	var evidence scaledown.Evidence
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held.scope, window); return err })
+	if withWorkloads {
+		group.Go(func() (err error) { evidence, err = loadScaleDowns(ctx, reader, held, window); return err })
+	}
 	group.Go(func() error { return addFacts(ctx, reader, window, in) })
-	cycles := held.scope
+	cycles := held
 	cycles.Window = cycles.aroundCycles()
 	var scaleUps []schema.ScaleUp
 	var removals []schema.NodeRemoval
@@ -103,11 +123,22 @@ func loadStory(ctx context.Context, reader *queries.Reader, window queries.Windo
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return held, err
+		return err
 	}
 	in.ScaleUps, in.Removals = queries.Within(window, scaleUps), queries.Within(window, removals)
 	in.Rescales, in.Resizes, in.Deletions, in.ScaleDowns = evidence.Rescales, evidence.Resizes, evidence.Deletions, scaledown.Find(evidence)
-	return held, nil
+	return nil
+}
+
+// reachesWorkloads reports whether the story of a kind of object can come to a workload's size.
+func (s scope) reachesWorkloads(kind string) bool {
+	switch kind {
+	case story.KindService:
+		return s.hasFacts(schema.FactNodeRemoval)
+	case story.KindNode:
+		return s.hasPodEnds() || s.hasFacts(schema.FactScaleUp)
+	}
+	return true
 }
 
 // addActions reads a view, if the scope has any of the facts that it is made of.
@@ -186,7 +217,7 @@ func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
 	for kind, possible := range map[schema.IncidentKind]bool{
 		schema.NodeFlapping:     told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals),
 		schema.ScaleUpFailed:    told.WaitedInVain,
-		schema.LBMembership:     told.Has(schema.LaneRemovals) || isNode,
+		schema.LBMembership:     told.Has(schema.LaneRemovals) && !isNode,
 		schema.ScaleDownBlocked: (isNode || isPod) && !told.Has(schema.LaneRemovals),
 		schema.EvictionLoop:     !isNode && !isPod && told.Has(schema.LaneEvictions),
 	} {

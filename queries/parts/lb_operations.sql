@@ -33,7 +33,7 @@ WITH
         ) AS move
     ),
     looked_up AS (
-        SELECT argMin(carrier, position) AS row, arraySort(m -> m.1, groupArray((position, value, value_kind, tied_to, ties.tie != ''))) AS meant
+        SELECT anyIf(carrier, position = 1) AS row, arraySort(m -> m.1, groupArray((position, value, value_kind, tied_to, ties.tie != ''))) AS meant
         FROM (SELECT number, at, sought, carrier, position FROM moved ARRAY JOIN wanted AS sought, carriers AS carrier, arrayEnumerate(wanted) AS position) AS lookups
         ASOF LEFT JOIN lb_ties_in(until = '2262-01-01') AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
         GROUP BY number

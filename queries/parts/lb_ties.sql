@@ -16,19 +16,20 @@ WITH arrayFilter(c -> c != '', groupUniqArrayArray(seen_in)) AS clusters,
 SELECT tie, (arrayJoin(if(ambiguous OR empty(history), [(toDateTime64(0, 9, 'UTC'), '', '')], arrayCompact(s -> s.1, arrayReverse(turns)))) AS turn).1 AS from_time,
        turn.2 AS value, turn.3 AS value_kind, if(length(clusters) = 1 AND NOT ambiguous, clusters[1], '') AS tied_to
 FROM (
-    SELECT claim.1 AS tie, claim.2 AS named, toString(object_kind) AS named_kind, min(first) AS first_seen, groupUniqArray(cluster) AS seen_in
+    SELECT claim.1 AS tie, claim.2 AS named, named_kind, min(first) AS first_seen, groupUniqArray(cluster) AS seen_in
     FROM (
-        SELECT cluster, kind, object_kind, namespace, name, group_name, node, key, names, min(time) AS first
-        FROM fact_copies_in(kinds = ['lb-owner', 'instance'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
-        GROUP BY ALL
+        SELECT cluster, min(time) AS first, '' AS named_kind, arrayMap(id -> (concat('member ', id), node), arrayPushFront(names, key)) AS claims
+        FROM fact_copies_in(kinds = ['instance'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
+        GROUP BY cluster, node, key, names
+        UNION ALL
+        SELECT cluster, min(time), toString(object_kind),
+               arrayConcat([(concat('resource ', group_name), concat(namespace, '/', name) AS owner)], if(match(group_name, '^a[0-9a-f]{31}$'),
+                   [(concat('service ', cluster, ' ', owner), group_name),
+                    (concat('hint k8s-', left(replaceAll(namespace, '-', ''), 8), '-', left(replaceAll(name, '-', ''), 8)), owner)], []))
+        FROM fact_copies_in(kinds = ['lb-owner'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
+        GROUP BY cluster, object_kind, namespace, name, group_name
     )
-    ARRAY JOIN multiIf(
-        kind = 'instance', arrayMap(id -> (concat('member ', id), node), arrayPushFront(names, key)),
-        NOT match(group_name, '^a[0-9a-f]{31}$'), [(concat('resource ', group_name), concat(namespace, '/', name))],
-        [(concat('resource ', group_name), concat(namespace, '/', name)),
-         (concat('service ', cluster, ' ', namespace, '/', name), group_name),
-         (concat('hint k8s-', left(replaceAll(namespace, '-', ''), 8), '-', left(replaceAll(name, '-', ''), 8)), concat(namespace, '/', name))]
-    ) AS claim
+    ARRAY JOIN claims AS claim
     GROUP BY tie, named, named_kind
 )
 GROUP BY tie
