@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"backwake/schema"
@@ -15,11 +17,20 @@ type Reader struct {
 	conn driver.Conn
 	// snapshot is nil unless Snapshot made the reader.
 	snapshot *snapshot
+	// idleCores is what the reads under way leave of the engine's cores. It is nil if those are not known.
+	idleCores *atomic.Int64
 }
 
 // NewReader reads through conn, whose database holds the views.
 func NewReader(conn driver.Conn) *Reader {
 	return &Reader{conn: conn}
+}
+
+// OnCores gives the reader of an engine that has so many cores to itself.
+func (r Reader) OnCores(cores int) *Reader {
+	r.idleCores = &atomic.Int64{}
+	r.idleCores.Store(int64(cores))
+	return &r
 }
 
 // ActionRow is a pointer to a row of an action view.
@@ -68,6 +79,13 @@ func Select[T any](ctx context.Context, r *Reader, query string, args ...any) ([
 // value, a named tuple as a struct, and any number or string as a field of any
 // number or string type.
 func Each[T any](ctx context.Context, r *Reader, use func(T) error, query string, args ...any) error {
+	if r.idleCores != nil {
+		defer r.idleCores.Add(1)
+		// With no core to spare, more threads only add to the work.
+		if r.idleCores.Add(-1) <= 0 {
+			ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_threads": 1}))
+		}
+	}
 	text, args := r.snapshot.pin(inline(query), args)
 	rows, err := r.conn.Query(ctx, text, args...)
 	if err != nil {

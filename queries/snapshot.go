@@ -82,7 +82,7 @@ func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
 	if err := group.Wait(); err != nil {
 		return nil, fmt.Errorf("read inputs: %w", err)
 	}
-	return &Reader{conn: r.conn, snapshot: &snapshot{index: index[0], inputs: inputs}}, nil
+	return &Reader{conn: r.conn, idleCores: r.idleCores, snapshot: &snapshot{index: index[0], inputs: inputs}}, nil
 }
 
 func (s *snapshot) pin(query string, args []any) (string, []any) {

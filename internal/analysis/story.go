@@ -63,21 +63,28 @@ func takeStock(ctx context.Context, reader *queries.Reader, window queries.Windo
 	return held, err
 }
 
-// loadLife reads an object's recent turns and its birth, and the incidents that surely bear on it.
+// loadLife reads an object's recent turns and its birth, and the incidents that are likely to bear on it.
 func loadLife(ctx context.Context, reader *queries.Reader, place located) (story.Input, holdings, error) {
 	birth, recent := story.Input{Subject: place.Ref}, story.Input{Subject: place.Ref}
 	held, err := takeStock(ctx, reader, place.window)
 	if err != nil {
 		return recent, held, err
 	}
-	var sources []schema.Tally
+	counted := held.scope
+	var flaps []schema.Incident
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		recent.Incidents, err = analyzeOnly(ctx, reader, held.scope, kindsOf[place.Kind])
 		return err
 	})
 	group.Go(func() error { return loadStory(ctx, reader, held.scope, held.reachesWorkloads(place.Kind), &recent) })
-	group.Go(func() (err error) { sources, err = reader.SourceCounts(ctx, place.window); return err })
+	group.Go(func() (err error) {
+		counted.Sources, err = reader.SourceCounts(ctx, place.window)
+		if err == nil && place.Kind != story.KindService && counted.hasFacts(schema.FactScaleUp, schema.FactGroupResized, schema.FactNodeRemoval) {
+			flaps, err = analyzeOnly(ctx, reader, counted, []schema.IncidentKind{schema.NodeFlapping})
+		}
+		return err
+	})
 	if place.birth != nil && (place.Kind == story.KindPod || place.Kind == story.KindNode) {
 		group.Go(func() error {
 			then, err := takeStock(ctx, reader, *place.birth)
@@ -89,7 +96,7 @@ func loadLife(ctx context.Context, reader *queries.Reader, place located) (story
 		})
 	}
 	err = group.Wait()
-	held.Sources = sources
+	held.Sources, held.Earlier, recent.Incidents = counted.Sources, flaps, append(recent.Incidents, flaps...)
 	return birth.Then(recent), held, err
 }
 
@@ -196,8 +203,9 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 }
 
 // analyzeOnly runs the analyzers of some kinds in turn. Unlike in a report, one
-// that runs last sees only these others' incidents.
+// that runs last sees only these others' incidents, and the scope's earlier ones.
 func analyzeOnly(ctx context.Context, reader *queries.Reader, scope scope, kinds []schema.IncidentKind) ([]schema.Incident, error) {
+	known := len(scope.Earlier)
 	for _, analyzer := range analyzers() {
 		if slices.Contains(kinds, analyzer.kind) && (scope.hasFacts(analyzer.facts...) || scope.hasObjects(analyzer.objects...)) {
 			found, err := analyzer.run(ctx, reader, scope)
@@ -207,15 +215,14 @@ func analyzeOnly(ctx context.Context, reader *queries.Reader, scope scope, kinds
 			scope.Earlier = append(scope.Earlier, found.Incidents...)
 		}
 	}
-	return scope.Earlier, nil
+	return scope.Earlier[known:], nil
 }
 
-// kindsBehind lists the incidents about nodes that a story can be part of.
+// kindsBehind lists the further incidents about nodes that a story can be part of.
 func kindsBehind(subject schema.Ref, told story.Story) []schema.IncidentKind {
 	isNode, isPod := subject.Kind == story.KindNode, subject.Kind == story.KindPod
 	var kinds []schema.IncidentKind
 	for kind, possible := range map[schema.IncidentKind]bool{
-		schema.NodeFlapping:     told.Has(schema.LaneEvictions, schema.LanePreemptions, schema.LaneScaleUps, schema.LaneRemovals),
 		schema.ScaleUpFailed:    told.WaitedInVain,
 		schema.LBMembership:     told.Has(schema.LaneRemovals) && !isNode,
 		schema.ScaleDownBlocked: (isNode || isPod) && !told.Has(schema.LaneRemovals),

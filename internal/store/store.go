@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,7 +61,9 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.reader = queries.NewReader(s.conn)
+	if s.reader = queries.NewReader(s.conn); s.engine != nil {
+		s.reader = s.reader.OnCores(runtime.GOMAXPROCS(0))
+	}
 	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -22,5 +22,5 @@ FROM (
                   since = {since:DateTime64(9)} - INTERVAL 1 HOUR, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
     GROUP BY cluster, group_name, reason, if(key = '', toString(cite), key)
 ) AS edit
-ANY LEFT JOIN lb_ties_in(until = '2262-01-01') AS ties ON concat('resource ', edit.name) = ties.tie
+ANY LEFT JOIN lb_ties_in(members = false, until = '2262-01-01') AS ties ON concat('resource ', edit.name) = ties.tie
 WHERE ({cluster:String} = '*' OR cluster = {cluster:String}) AND began BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}

@@ -15,11 +15,12 @@ WITH
                earlier AS (machine ORDER BY began, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     ),
     -- wanted are the ties of its Service, of its balancer's name, of that name's hint, and of each member.
+    -- A controller's whole list is of nodes already.
     moved AS (
         SELECT rowNumberInAllBlocks() AS number, began + INTERVAL 2 SECOND AS at,
                arrayConcat([concat('service ', cluster, ' ', stated_service), concat('resource ', replaceOne(move.1, 'backendServices/', '')),
                             concat('hint ', extract(move.1, '^(k8s-[a-z0-9]+-[a-z0-9]+)-[0-9a-f]{10}$'))],
-                           arrayMap(target -> concat('member ', target), listed)) AS wanted,
+                           arrayMap(target -> concat('member ', target), if(in_cloud OR verb != 'set', listed, []))) AS wanted,
                -- Only the first lookup carries the call, which may list a thousand members.
                arrayResize([(cluster, began, began_slack, finished_at, origin_source, in_cloud, listed, total, call, account, ending, failure, cites,
                              stated_service, move.1, move.2)], length(wanted)) AS carriers
@@ -35,7 +36,10 @@ WITH
     looked_up AS (
         SELECT anyIf(carrier, position = 1) AS row, arraySort(m -> m.1, groupArray((position, value, value_kind, tied_to, ties.tie != ''))) AS meant
         FROM (SELECT number, at, sought, carrier, position FROM moved ARRAY JOIN wanted AS sought, carriers AS carrier, arrayEnumerate(wanted) AS position) AS lookups
-        ASOF LEFT JOIN lb_ties_in(until = '2262-01-01') AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
+        ASOF LEFT JOIN lb_ties_in(until = '2262-01-01', members = (
+            SELECT countIf(format = 'cloud' OR reason != 'set') > 0
+            FROM fact_copies_in(kinds = ['lb-change'], cluster = '*', since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+        )) AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
         GROUP BY number
     ),
     tied AS (
@@ -45,7 +49,7 @@ WITH
                if(named = '', meant[1].2, named) AS resource,
                meant[if(meant[2].5, 2, 3)] AS owner,
                if(stated_service = '' AND owner.3 = 'Service', owner.2, stated_service) AS owner_service,
-               arrayMap((target, meaning) -> if(meaning.2 = '', target, meaning.2), listed, of_members) AS nodes,
+               arrayMap((target, meaning) -> if(meaning.2 = '', target, meaning.2), listed, arrayResize(of_members, length(listed))) AS nodes,
                arrayDistinct(arrayFilter(c -> c != '', of_members.4)) AS member_homes
         FROM looked_up
     ),

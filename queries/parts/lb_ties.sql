@@ -2,7 +2,8 @@
 -- A tie holds long after its record, so every record is read, whatever the window.
 --
 --   tie         "resource NAME" for a Service or Ingress, "hint PREFIX" for the Service that an AWS target
---               group may be named after, "service CLUSTER NS/NAME" for a load balancer, "member ID" for a node
+--               group may be named after, "service CLUSTER NS/NAME" for a load balancer, and, if `members`
+--               is set, "member ID" for a node
 --   from_time   since when it has had this value. The first holds from the start, since the records may begin later
 --   value       empty for a name that may stand for several; value_kind is the kind of that object
 --   tied_to     its only named cluster
@@ -20,6 +21,7 @@ FROM (
     FROM (
         SELECT cluster, min(time) AS first, '' AS named_kind, arrayMap(id -> (concat('member ', id), node), arrayPushFront(names, key)) AS claims
         FROM fact_copies_in(kinds = ['instance'], cluster = '*', since = '1970-01-01', until = {until:DateTime64(9)})
+        WHERE {members:Bool}
         GROUP BY cluster, node, key, names
         UNION ALL
         SELECT cluster, min(time), toString(object_kind),
