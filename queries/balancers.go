@@ -27,13 +27,18 @@ func (r *Reader) LBHistoryStart(ctx context.Context, window Window, since time.T
 	type row struct {
 		Start time.Time `ch:"start"`
 	}
-	// Cloud records may belong to any cluster. The records of one update share a minute.
+	// Cloud records may belong to any cluster. The records of one update share a minute. The cloud
+	// and a controller name a load balancer differently, so its first record may be any of the other's.
 	window.Cluster = AllClusters
-	rows, err := Select[row](ctx, r, `SELECT ifNull(minOrNull(least(reach, {from:DateTime64(9)})), {from:DateTime64(9)}) AS start FROM (
-		SELECT arrayReverseSort(groupUniqArrayIf(toStartOfMinute(time), reason = 'set' AND outcome = 'succeeded' AND time < {from:DateTime64(9)})) AS minutes,
-		       if(length(minutes) < {updates:UInt32}, min(time), toDateTime64(minutes[{updates:UInt32}], 9, 'UTC')) AS reach
-		FROM fact_copies_in(kinds = ['lb-change'], `+WindowCall+`)
-		GROUP BY cluster, group_name, namespace, name HAVING max(time) >= {from:DateTime64(9)})`,
+	rows, err := Select[row](ctx, r, `WITH {from:DateTime64(9)} AS changing
+		SELECT least(changing, ifNull(minOrNullIf(reach, changes), changing), ifNull(minOrNullIf(first, if(in_cloud, log_is_short, cloud_is_short)), changing)) AS start
+		FROM (
+			SELECT format = 'cloud' AS in_cloud, min(time) AS first, max(time) >= changing AS changes,
+			       arrayReverseSort(groupUniqArrayIf(toStartOfMinute(time), reason = 'set' AND outcome = 'succeeded' AND time < changing)) AS minutes,
+			       length(minutes) < {updates:UInt32} AS is_short, if(is_short, first, toDateTime64(minutes[{updates:UInt32}], 9, 'UTC')) AS reach,
+			       max(changes AND is_short AND in_cloud) OVER () AS cloud_is_short, max(changes AND is_short AND NOT in_cloud) OVER () AS log_is_short
+			FROM fact_copies_in(kinds = ['lb-change'], `+WindowCall+`)
+			GROUP BY cluster, in_cloud, group_name, namespace, name)`,
 		window.Args(clickhouse.Named("from", timeText(since)), clickhouse.Named("updates", updates))...)
 	if err != nil {
 		return since, fmt.Errorf("look back over load balancers' updates: %w", err)

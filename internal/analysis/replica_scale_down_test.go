@@ -153,6 +153,48 @@ func TestScaleDownCausesAndDoubts(t *testing.T) {
 	wantLines(t, storetest.Rows(t, from, "SELECT pod, cause FROM pod_deletions WHERE namespace = 'rollout'"), "web-8cf9fb866-bbbbb\trollout", "web-7c4b4cb947-bbbbb\tscale-down")
 }
 
+func TestPodsOfAnEarlierSetOfTheNameAreNoSurvivors(t *testing.T) {
+	const set, month = "web-8cf9fb866", 30 * 24 * 3600
+	owned := func(s *script, suffix, setUID string, at float64) string {
+		return strings.Replace(s.pod(set+"-"+suffix, suffix, "node-"+suffix, at), `"controller":true`, `"controller":true,"uid":"`+setUID+`"`, 1)
+	}
+	// The first set's end is not on record. The second is made a month before it shrinks.
+	life := func(setsLogged, adopts bool) func(*script) {
+		return func(s *script) {
+			for uid, at := range map[string]float64{"first": -2 * month, "second": -month} {
+				if setsLogged {
+					s.call(at, byDeployment, "create replicasets/"+set, "", fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"replicas":3}}`, uid))
+				}
+			}
+			s.call(-2*month, byReplicaSet, "create pods/"+set+"-zzzzz", "", owned(s, "zzzzz", "first", -2*month))
+			for i, suffix := range []string{"bbbbb", "ccccc"} {
+				s.call(-month+float64(i), byReplicaSet, "create pods/"+set+"-"+suffix, "", owned(s, suffix, "second", -month+float64(i)))
+			}
+			kept := 1
+			if adopts {
+				kept++
+				s.call(-month, byReplicaSet, "patch pods/"+set+"-zzzzz", fmt.Sprintf(`{"metadata":{"ownerReferences":[{"$patch":"delete","uid":"first"},
+					{"kind":"ReplicaSet","name":%q,"controller":true,"uid":"second"}]}}`, set), "")
+			}
+			s.call(100, "alice", "patch deployments/web/scale", fmt.Sprintf(`{"spec":{"replicas":%d}}`, kept), "")
+			s.event("Deployment/web", "ScalingReplicaSet", fmt.Sprintf("Scaled down replica set %s from %d to %d", set, kept+1, kept), 100)
+			s.call(100.1, byReplicaSet, "delete pods/"+set+"-bbbbb", "", "")
+		}
+	}
+	from := play(t, map[string]func(*script){"sets": life(true, false), "pods": life(false, false), "adopted": life(true, true)})
+	var got []string
+	for _, incident := range incidentsOfKind(t, from, schema.ReplicaScaleDown, queries.Window{Cluster: queries.AllClusters, Since: second(0)}) {
+		details := incident.Details.(scaledown.Details)
+		got = append(got, fmt.Sprint(incident.Subject, " ", details.Victims[0].Rule, " ", len(details.Survivors)))
+	}
+	wantLines(t, got, "sets/web uid 1", "pods/web uid 1", "adopted/web uid 2")
+	for namespace := range strings.FieldsSeq("sets pods adopted") {
+		if turns, _ := storyOf(t, from, "pod/"+namespace+"/"+set+"-bbbbb"); !strings.Contains(strings.Join(turns, "\n"), "its UID sorts first") {
+			t.Errorf("%s: no rule in %q", namespace, turns)
+		}
+	}
+}
+
 func TestScaleDownFollowsTheRelease(t *testing.T) {
 	from := play(t, map[string]func(*script){"old": func(s *script) { s.version = "v1.21.14"; shrink(s, "ddddd") }})
 	wantLines(t, scaleDownLines(t, from), "old/web info user alice proven 3>2 [web-8cf9fb866-ddddd:ready-age]")

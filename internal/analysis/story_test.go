@@ -132,6 +132,25 @@ func TestALongLifeIsToldAtBothEnds(t *testing.T) {
 	}
 }
 
+func TestAWorkloadsPodsMoveBothEndsOfItsStory(t *testing.T) {
+	const day = 24 * 3600
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		s.call(0, byReplicaSet, "create pods/web-8cf9fb866-bbbbb", "", s.pod("web-8cf9fb866-bbbbb", "b", "node-1", 0))
+		for at, size := range map[float64]string{day: "2", 5 * day: "3"} {
+			s.call(at, "alice", "patch deployments/web/scale", `{"spec":{"replicas":`+size+`}}`, "")
+		}
+		s.call(9*day, "bob", "delete pods/web-8cf9fb866-bbbbb", "", "")
+	}})
+	report, err := askWhy(t, from, "deploy/web")
+	if err != nil {
+		t.Fatal(err)
+	}
+	told := report.Incidents[0]
+	if !strings.Contains(told.Notes[0], "begin at Mar 14 10:00:00") || len(told.Chain) != 1 || !strings.Contains(told.Chain[0].What, "bob deleted") {
+		t.Errorf("got %q and %+v", told.Notes, told.Chain)
+	}
+}
+
 func TestWhyHelpsWithAName(t *testing.T) {
 	from := play(t, map[string]func(*script){"shop": fallingLoad, "test": fallingLoad})
 	for object, want := range map[string]string{
