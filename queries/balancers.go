@@ -59,7 +59,8 @@ func (r *Reader) LastOfNodes(ctx context.Context, window Window, kinds []schema.
 
 // NodesAndServices reads the window's writes to the Nodes and Services that were there at
 // since or later, without the many to their status; and all snapshots, whose times say little.
-func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time) ([]schema.Object, error) {
+// They are given out as by ObjectsByName.
+func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time, use func([]schema.Object)) error {
 	// The subquery finds which times hold any, which spares reading the rest.
 	const query = `WITH (
 			SELECT (groupArrayIf(name, stands), minIf(made, stands), minIf(first_listed, listed), max(last_listed)) FROM (
@@ -74,11 +75,10 @@ func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time
 		SELECT * FROM objects_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
 		WHERE subresource = '' AND (change = 'snapshot' AND time BETWEEN held.3 AND held.4
 		   OR time BETWEEN greatest(held.2, {since:DateTime64(9)}) AND {until:DateTime64(9)} AND name IN (SELECT arrayJoin(held.1)))`
-	objects, err := r.SelectObjects(ctx, query, window.Args(clickhouse.Named("from", timeText(since)))...)
-	if err != nil {
-		return nil, fmt.Errorf("read Nodes and Services: %w", err)
+	if err := r.eachName(ctx, use, query, window.Args(clickhouse.Named("from", timeText(since)))...); err != nil {
+		return fmt.Errorf("read Nodes and Services: %w", err)
 	}
-	return objects, nil
+	return nil
 }
 
 // StandingObjects reads the sightings, but for writes to subresources, of the

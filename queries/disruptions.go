@@ -60,8 +60,7 @@ func deletionsQuery() string {
 
 // PodDeletions reads the pod_deletions view, given the disruptions within its reach.
 func (r *Reader) PodDeletions(ctx context.Context, window Window, known Disruptions) ([]schema.PodDeletion, error) {
-	query := deletionsQuery()
-	deletions, err := inSlices(ctx, r, query, window, func(part Window) ([]schema.PodDeletion, error) {
+	deletions, err := inSlices(ctx, r, deletionsQuery(), window, func(query string, part Window) ([]schema.PodDeletion, error) {
 		sent, err := known.table(part.Widen(DeletionsReach, DeletionsReach))
 		if err != nil {
 			return nil, err

@@ -51,6 +51,9 @@ func (r *Reader) StreamFacts(ctx context.Context, window Window, filter FactFilt
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
 		ORDER BY time, cluster, kind, namespace, name, node, group_name, text, identity(tuple(* EXCEPT (origin, cite)))`, WindowCall, &where)
+	if !r.isShort(window) {
+		query += inSmallBlocks
+	}
 	return func(yield func(schema.Fact) bool) {
 		parts, err := r.slicesOf(ctx, texts(filter.Kinds), window)
 		for i := 0; i < len(parts) && err == nil; i++ {

@@ -62,7 +62,7 @@ func (r *Reader) eachName(ctx context.Context, use func([]schema.Object), query 
 		}
 		alike = append(alike, row.object())
 		return nil
-	}, query+" ORDER BY kind, namespace, name", args...)
+	}, query+" ORDER BY kind, namespace, name"+inSmallBlocks, args...)
 	if err == nil && len(alike) > 0 {
 		use(alike)
 	}

@@ -50,7 +50,7 @@ func Actions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view strin
 func sharedActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
 	actions, err := remembered(r, view, window, func() ([]T, error) {
 		query := actionsQuery(view, standIns...)
-		return inSlices[T, Row](ctx, r, query, window, func(part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
+		return inSlices[T, Row](ctx, r, query, window, func(query string, part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)

@@ -27,18 +27,21 @@ var (
 	quotedKind = regexp.MustCompile(`'([^']*)'`)
 )
 
+// inSmallBlocks ends a query with a long result, of which the driver holds a few blocks at once.
+const inSmallBlocks = " SETTINGS max_block_size = 4096"
+
 // inSlices joins the actions that read gives for each slice of a query's window.
-func inSlices[T any, Row ActionRow[T]](ctx context.Context, r *Reader, query string, window Window, read func(Window) ([]T, error)) ([]T, error) {
+func inSlices[T any, Row ActionRow[T]](ctx context.Context, r *Reader, query string, window Window, read func(string, Window) ([]T, error)) ([]T, error) {
 	parts, err := r.slicesFor(ctx, query, window)
 	if err != nil {
 		return nil, err
 	}
 	if len(parts) == 1 {
-		return read(window)
+		return read(query, window)
 	}
 	rows := make([][]T, len(parts))
 	for i, part := range parts {
-		if rows[i], err = read(part); err != nil {
+		if rows[i], err = read(query+inSmallBlocks, part); err != nil {
 			return nil, err
 		}
 		if err := packEvidence[T, Row](rows[i]); err != nil {

@@ -27,20 +27,19 @@ func (r *Reader) ManagerFacts(ctx context.Context, cluster string, flags []strin
 }
 
 // HPAs reads the sightings of HPAs in the window, and of each the last before
-// it and any snapshot after it, which may be all that shows its spec.
-func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string) ([]schema.Object, error) {
+// it and any snapshot after it, which may be all that shows its spec. They are
+// given out as by ObjectsByName.
+func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string, use func([]schema.Object)) error {
 	var where conditions
 	where.among("namespace", namespaces)
 	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = ['HorizontalPodAutoscaler'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
 		WHERE %[1]s AND (time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)} OR (namespace, name, time) IN (
 			SELECT namespace, name, arrayJoin([maxIf(time, time < {since:DateTime64(9)}), minIf(time, time > {until:DateTime64(9)} AND change = 'snapshot')])
-			FROM object_rows WHERE kind = 'HorizontalPodAutoscaler' AND %[1]s GROUP BY cluster, namespace, name))
-		SETTINGS distributed_product_mode = 'global'`, &where)
-	objects, err := r.SelectObjects(ctx, query, window.Args(where.args...)...)
-	if err != nil {
-		return nil, fmt.Errorf("read HPAs: %w", err)
+			FROM object_rows WHERE kind = 'HorizontalPodAutoscaler' AND %[1]s GROUP BY cluster, namespace, name))`, &where)
+	if err := r.eachName(ctx, use, query, window.Args(where.args...)...); err != nil {
+		return fmt.Errorf("read HPAs: %w", err)
 	}
-	return objects, nil
+	return nil
 }
 
 // RescaleEvents reads the sightings of HPAs' Events, whose counts tell of steps

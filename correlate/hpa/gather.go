@@ -37,14 +37,14 @@ func autoscalers(in Input) []*autoscaler {
 			a.own = append(a.own, rescale)
 		}
 	}
-	for _, life := range state.Build[kube.HPA](in.HPAs) {
-		for _, version := range life.Versions {
+	for _, life := range in.HPAs {
+		for _, version := range versionsOf(life) {
 			target := version.Object.Spec.Target
 			a := byName.find(life.Ref, schema.Ref{Kind: target.Kind, Namespace: life.Ref.Namespace, Name: target.Name})
 			a.versions = append(a.versions, version)
 		}
 	}
-	for _, fact := range in.Facts {
+	for _, fact := range in.facts {
 		switch {
 		case fact.Kind == schema.FactHPAFailure && fact.Object.Name != "":
 			a := byName.find(fact.Object, schema.Ref{})
@@ -52,11 +52,14 @@ func autoscalers(in Input) []*autoscaler {
 		case fact.Kind == schema.FactEvent && fact.Reason == "SuccessfulRescale":
 			a := byName.find(fact.Object, schema.Ref{})
 			a.events = append(a.events, fact)
-		case fact.Kind == schema.FactHPAProposal && fact.Object.Name != "":
-			byName.find(fact.Object, fact.Related)
 		}
 	}
-	byName.addLoggedFailures(in.Facts)
+	for _, by := range in.proposals.proposers {
+		if by.hpa.Name != "" {
+			byName.find(by.hpa, by.target)
+		}
+	}
+	byName.addLoggedFailures(in.facts)
 	all := slices.SortedFunc(maps.Values(byName), func(a, b *autoscaler) int {
 		return cmp.Or(cmp.Compare(a.ref.Key(), b.ref.Key()), cmp.Compare(a.target.Key(), b.target.Key()))
 	})
@@ -97,7 +100,7 @@ func addTargets(all []*autoscaler, in Input) {
 	byTarget := map[string][]*autoscaler{}
 	for _, a := range all {
 		a.manager = in.Manager
-		slices.SortStableFunc(a.versions, func(x, y state.Version[kube.HPA]) int { return x.Time.Compare(y.Time) })
+		slices.SortStableFunc(a.versions, func(x, y version) int { return x.Time.Compare(y.Time) })
 		slices.SortStableFunc(a.own, compareSteps)
 		slices.SortStableFunc(a.failures, func(x, y schema.Fact) int { return x.Time.Compare(y.Time) })
 		if target := a.presumedTarget(); target.Name != "" {
@@ -123,14 +126,15 @@ func addTargets(all []*autoscaler, in Input) {
 			each(workloadOf(rescale), func(a *autoscaler) { a.foreign = append(a.foreign, rescale) })
 		}
 	}
-	for _, fact := range in.Facts {
-		if fact.Kind == schema.FactHPAProposal && fact.To != nil {
-			each(fact.Related, func(a *autoscaler) {
-				if fact.Object.Name == "" || fact.Object.Name == a.ref.Name {
-					a.proposals = append(a.proposals, fact)
-				}
-			})
-		}
+	for _, by := range in.proposals.proposers {
+		each(by.target, func(a *autoscaler) {
+			if by.hpa.Name == "" || by.hpa.Name == a.ref.Name {
+				a.proposals = append(a.proposals, in.proposals.of[by]...)
+			}
+		})
+	}
+	for _, a := range all {
+		slices.SortStableFunc(a.proposals, func(x, y proposal) int { return x.time.Compare(y.time) })
 	}
 	for _, life := range state.Build[kube.Workload](in.Workloads) {
 		each(life.Ref, func(a *autoscaler) { a.workload = new(life.Last()) })

@@ -27,16 +27,19 @@ const (
 	CauseConflict schema.CauseType = "conflicting-hpas"
 )
 
-// Input is one cluster's evidence. Rescales and Facts are in time order.
+// Input is one cluster's evidence. Rescales are in time order.
 type Input struct {
 	// Since selects what is reported; anything earlier only explains it.
 	Since    time.Time
 	Rescales []schema.Rescale
-	// HPAs holds their sightings, and Workloads the snapshots of their targets.
-	HPAs, Workloads []schema.Object
-	// Facts holds proposals, failures and the Events of HPAs.
-	Facts   []schema.Fact
-	Manager manager.History
+	HPAs     []state.Life[kube.HPA]
+	// Workloads holds the snapshots of their targets.
+	Workloads []schema.Object
+	Manager   manager.History
+
+	// facts holds the failures and the Events of HPAs.
+	facts     []schema.Fact
+	proposals proposals
 }
 
 // Correlate gives one incident for each HPA.
@@ -72,10 +75,10 @@ func Correlate(in Input) correlate.Findings {
 type autoscaler struct {
 	// ref has no name when only its writes to the target were seen.
 	ref, target schema.Ref
-	versions    []state.Version[kube.HPA]
+	versions    []version
 	// own are its rescales, and foreign the target's others.
 	own, foreign []schema.Rescale
-	proposals    []schema.Fact
+	proposals    []proposal
 	failures     []schema.Fact
 	events       []schema.Fact
 	// rivals have the same target, whose latest snapshot is workload.

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"backwake/correlate"
+	"backwake/correlate/state"
 	"backwake/schema"
+	"backwake/schema/kube"
 )
 
 // toldEdits is how many of the latest changes of an HPA's range get a note.
@@ -268,7 +270,7 @@ func (a *autoscaler) latestVersion() (version, bool) {
 			}
 		}
 	}
-	return version{}, false
+	return &state.Version[kube.HPA]{}, false
 }
 
 func (acc *account) details() Details {

@@ -32,7 +32,7 @@ func Simulate(sim Simulation) (correlate.Findings, error) {
 		if sim.Name != "" && sim.Name != life.Ref.Name && sim.Name != life.Ref.Key() {
 			continue
 		}
-		a := &autoscaler{ref: life.Ref, versions: life.Versions}
+		a := &autoscaler{ref: life.Ref, versions: versionsOf(life)}
 		v, _ := a.latestVersion()
 		r := rulesOf(v.Object, manager.Defaults())
 		if err := r.check(v); err != nil {

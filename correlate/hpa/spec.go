@@ -13,7 +13,15 @@ import (
 	"backwake/schema/kube"
 )
 
-type version = state.Version[kube.HPA]
+type version = *state.Version[kube.HPA]
+
+func versionsOf(life state.Life[kube.HPA]) []version {
+	versions := make([]version, len(life.Versions))
+	for i := range versions {
+		versions[i] = &life.Versions[i]
+	}
+	return versions
+}
 
 // hasRange reports whether a version gives minReplicas and maxReplicas.
 func hasRange(v version) bool { return v.Object.Spec.MaxReplicas > 0 }

@@ -127,7 +127,7 @@ func (a *autoscaler) replay(s *step, earlier []step) {
 		return
 	}
 	if proposal, ok := a.proposalFor(s.rescale); ok {
-		s.Recommended, s.metricEvidence = proposal.To, []schema.Evidence{proposal.Evidence()}
+		s.Recommended, s.metricEvidence = new(proposal.size), []schema.Evidence{proposal.evidence}
 	}
 	if !hasRules || s.direction == 0 {
 		return
@@ -211,17 +211,17 @@ func (s step) closestBound(earlier []step) bound {
 
 // proposalAfter is the index of the first proposal later than t.
 func (a *autoscaler) proposalAfter(t time.Time) int {
-	return sort.Search(len(a.proposals), func(i int) bool { return a.proposals[i].Time.After(t) })
+	return sort.Search(len(a.proposals), func(i int) bool { return a.proposals[i].time.After(t) })
 }
 
 // proposalFor returns the recommendation of a step's own sync. A line names
 // only the target, so it is of no use where two HPAs share one.
-func (a *autoscaler) proposalFor(rescale schema.Rescale) (schema.Fact, bool) {
+func (a *autoscaler) proposalFor(rescale schema.Rescale) (proposal, bool) {
 	i := a.proposalAfter(rescale.Time.Add(rescale.Slack)) - 1
-	if i < 0 || rescale.Slack > correlate.Disorder || rescale.Time.Sub(a.proposals[i].Time) > correlate.Disorder {
-		return schema.Fact{}, false
+	if i < 0 || rescale.Slack > correlate.Disorder || rescale.Time.Sub(a.proposals[i].time) > correlate.Disorder {
+		return proposal{}, false
 	}
-	return a.proposals[i], len(a.rivals) == 0 || a.proposals[i].Object.Name != ""
+	return a.proposals[i], len(a.rivals) == 0 || a.proposals[i].named
 }
 
 // delay is how long a window held the step back, or nil if that is not known.
@@ -242,8 +242,8 @@ func (a *autoscaler) delay(s step, earlier []step, status int, hasStatus bool) *
 	switch {
 	case window == 0, paced:
 	case s.Recommended != nil:
-		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].Time.After(earliest) && !s.direction.beyond(s.ToSize, *a.proposals[i].To); i-- {
-			since = a.proposals[i].Time
+		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].time.After(earliest) && !s.direction.beyond(s.ToSize, a.proposals[i].size); i-- {
+			since = a.proposals[i].time
 		}
 	case hasStatus && !stairs:
 		for i := status - 1; i >= 0 && stabilized(a.versions[i], s.direction) && !a.wantsNoChange(i, s); i-- {

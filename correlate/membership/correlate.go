@@ -5,6 +5,7 @@ package membership
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -16,6 +17,18 @@ import (
 
 // FactKinds are the kinds of fact that Input.Facts takes.
 var FactKinds = []schema.FactKind{schema.FactLBSync, schema.FactInstance, schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeGone}
+
+// News leaves out the facts that only name a machine's pool again, as each write to a Node does.
+func News(facts iter.Seq[schema.Fact]) (news []schema.Fact) {
+	pools := map[string]string{}
+	for fact := range facts {
+		if fact.Kind != schema.FactInstance || fact.Reason == schema.InstanceLaunched || fact.Group != "" && fact.Group != pools[fact.Node] {
+			news = append(news, fact)
+		}
+		pools[fact.Node] = cmp.Or(fact.Group, pools[fact.Node])
+	}
+	return news
+}
 
 // Input is one cluster's records, each list in order of time.
 type Input struct {

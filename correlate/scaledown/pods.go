@@ -95,7 +95,7 @@ func (p *pod) lastSeen() time.Time { return p.phases[len(p.phases)-1].from }
 
 func podOf(life state.Life[kube.Pod]) *pod {
 	// An undated row of a table must not stand in for a manifest, which says more.
-	isRow := func(v state.Version[kube.Pod]) bool { return v.Time.IsZero() && v.Sighting.Partial() }
+	isRow := func(v state.Version[kube.Pod]) bool { return v.Time.IsZero() && v.Partial }
 	if fuller := slices.DeleteFunc(slices.Clone(life.Versions), isRow); len(fuller) > 0 {
 		life.Versions = fuller
 	}

@@ -31,8 +31,10 @@ type Version[T any] struct {
 	Whole bool
 	// Deleted is true from the first request to delete or evict the object.
 	Deleted bool
-	// Sighting is the write or snapshot that made this version.
+	// Sighting is the write or snapshot that made this version, without its body.
 	Sighting schema.Object
+	// Partial is as the sighting was.
+	Partial bool
 	// Mistyped is the path of the first field whose value has the wrong type, or "".
 	Mistyped string
 }
@@ -88,14 +90,15 @@ func compareNames(a, b schema.Ref) int {
 
 // replay applies one life's sightings in order.
 func replay[T any](sightings []sighting) Life[T] {
-	life := Life[T]{Ref: sightings[0].Ref}
+	life := Life[T]{Ref: sightings[0].Ref, Versions: make([]Version[T], 0, len(sightings))}
 	current := document{body: []byte("{}")}
 	for _, seen := range sightings {
 		life.Ref.UID = cmp.Or(life.Ref.UID, seen.Ref.UID)
 		if current.supersedes(seen) {
 			continue
 		}
-		version := Version[T]{Time: seen.at, Sighting: seen.Object}
+		version := Version[T]{Time: seen.at, Sighting: seen.Object, Partial: seen.Partial()}
+		version.Sighting.Body = ""
 		current.apply(seen, &version.Object)
 		// A field of the wrong type stays zero, and the rest is still read.
 		if mistake, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(current.body, &version.Object)); ok {

@@ -111,3 +111,7 @@ func standing[T any](in *healthcheck.Input, objects []schema.Object, kinds ...st
 	}
 	return cited
 }
+
+func objectsOfKinds(objects []schema.Object, kinds ...string) []schema.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(object schema.Object) bool { return !slices.Contains(kinds, object.Ref.Kind) })
+}

@@ -10,8 +10,10 @@ import (
 	"backwake/correlate"
 	"backwake/correlate/hpa"
 	"backwake/correlate/manager"
+	"backwake/correlate/state"
 	"backwake/queries"
 	"backwake/schema"
+	"backwake/schema/kube"
 )
 
 func hpaAnalyzer() analyzer {
@@ -55,17 +57,22 @@ func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window
 	in := hpa.Input{Since: window.Since, Rescales: rescales}
 	window = window.Widen(hpa.Lookback, 0)
 	var settings, events []schema.Fact
+	var agents manager.Agents
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		in.Workloads, err = scaledWorkloads(groupCtx, reader, window, rescales)
 		return err
 	})
-	group.Go(func() (err error) {
-		in.HPAs, err = reader.HPAs(groupCtx, window, namespaces)
-		return err
+	group.Go(func() error {
+		return reader.HPAs(groupCtx, window, namespaces, func(sightings []schema.Object) {
+			in.HPAs, agents = append(in.HPAs, state.Build[kube.HPA](sightings)...), agents.With(sightings)
+		})
 	})
 	group.Go(func() (err error) {
-		in.Facts, err = reader.Facts(groupCtx, window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactHPAProposal, schema.FactHPAFailure}})
+		facts := reader.StreamFacts(groupCtx, window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactHPAProposal, schema.FactHPAFailure}}, &err)
+		for fact := range facts {
+			in.Add(fact)
+		}
 		return err
 	})
 	group.Go(func() (err error) {
@@ -79,7 +86,10 @@ func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window
 	if err := group.Wait(); err != nil {
 		return in, err
 	}
-	in.Facts, in.Manager = append(in.Facts, events...), manager.Read(settings, manager.Agents{}.With(in.HPAs))
+	for _, event := range events {
+		in.Add(event)
+	}
+	in.Manager = manager.Read(settings, agents)
 	return in, nil
 }
 

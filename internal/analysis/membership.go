@@ -49,28 +49,29 @@ func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope)
 		}
 		window = window.Widen(causesBack, 0)
 	}
-	var objects []schema.Object
 	var earlier []schema.Fact
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { in.Operations, err = reader.LBOperations(ctx, window); return err })
-	group.Go(func() (err error) { objects, err = reader.NodesAndServices(ctx, furthest, window.Since); return err })
+	group.Go(func() error {
+		return reader.NodesAndServices(ctx, furthest, window.Since, func(sightings []schema.Object) {
+			if sightings[0].Ref.Kind == "Node" {
+				in.Nodes = append(in.Nodes, state.Build[kube.Node](sightings)...)
+			} else {
+				in.Services = append(in.Services, state.Build[kube.Service](sightings)...)
+			}
+		})
+	})
 	if !window.Since.IsZero() {
 		before := queries.Window{Cluster: scope.Cluster, Since: furthest.Since, Until: window.Since.Add(-time.Nanosecond)}
 		group.Go(func() (err error) { earlier, err = reader.LastOfNodes(ctx, before, queries.LifeFacts()); return err })
 	}
 	group.Go(func() (err error) {
-		in.Facts, err = reader.Facts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds})
+		in.Facts = membership.News(reader.StreamFacts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds}, &err))
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return correlate.Findings{}, err
 	}
 	in.Facts = slices.Insert(in.Facts, 0, earlier...)
-	in.Nodes = state.Build[kube.Node](objectsOfKinds(objects, "Node"))
-	in.Services = state.Build[kube.Service](objectsOfKinds(objects, "Service"))
 	return membership.Correlate(in), nil
-}
-
-func objectsOfKinds(objects []schema.Object, kinds ...string) []schema.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(object schema.Object) bool { return !slices.Contains(kinds, object.Ref.Kind) })
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 
-	"backwake/internal/report/inert"
 	"backwake/internal/report/markdown"
 	"backwake/internal/report/outline"
 	"backwake/internal/report/page"
@@ -64,7 +63,7 @@ func Write(w io.Writer, r schema.Report, opts Options) error {
 		}
 	}
 	if opts.Format == JSON {
-		return inert.WriteJSON(w, withEmptyLists(r), "  ")
+		return writeJSON(w, r)
 	}
 	o := outline.New(r, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
 	switch opts.Format {

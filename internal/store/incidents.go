@@ -29,16 +29,25 @@ var incidentTable = newTable("incident_rows",
 	instant("saved_at", func(i *incidentRow) time.Time { return i.SavedAt }),
 )
 
+// incidentBytes is how much JSON is held before it is written.
+const incidentBytes = 16 << 20
+
 // SaveIncidents adds incidents to the cache, or updates them.
 func (s *Store) SaveIncidents(ctx context.Context, incidents []schema.Incident) error {
-	rows := make([]incidentRow, len(incidents))
-	now := time.Now()
-	for i, incident := range incidents {
+	var rows []incidentRow
+	now, held := time.Now(), 0
+	for _, incident := range incidents {
 		body, err := json.Marshal(incident)
 		if err != nil {
 			return fmt.Errorf("encode incident %s: %w", incident.ID, err)
 		}
-		rows[i] = incidentRow{ID: incident.ID, Cluster: incident.Cluster, Kind: incident.Kind, Body: string(body), SavedAt: now}
+		rows = append(rows, incidentRow{ID: incident.ID, Cluster: incident.Cluster, Kind: incident.Kind, Body: string(body), SavedAt: now})
+		if held += len(body); held >= incidentBytes {
+			if err := incidentTable.write(ctx, s, rows); err != nil {
+				return err
+			}
+			rows, held = nil, 0
+		}
 	}
 	return incidentTable.write(ctx, s, rows)
 }

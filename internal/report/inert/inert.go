@@ -27,29 +27,31 @@ func Block(text string) string {
 	})
 }
 
-// JSON is WriteJSON to one line, without its line feed.
+// JSON is WriteJSON to one line.
 func JSON(value any) (string, error) {
 	var encoded strings.Builder
-	err := WriteJSON(&encoded, value, "")
-	return strings.TrimSuffix(encoded.String(), "\n"), err
+	err := WriteJSON(&encoded, value, "", "")
+	return encoded.String(), err
 }
 
 // WriteJSON encodes a value without loss, with every invisible character escaped.
-func WriteJSON(w io.Writer, value any, indent string) error {
+// The prefix and the indent are as in json.MarshalIndent.
+func WriteJSON(w io.Writer, value any, prefix, indent string) error {
 	encoder := json.NewEncoder(escaper{w})
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
+	encoder.SetIndent(prefix, indent)
 	return encoder.Encode(value)
 }
 
-// escaper passes on whole JSON values.
+// escaper passes on whole JSON values, without the encoder's line feed.
 type escaper struct{ out io.Writer }
 
 func (e escaper) Write(encoded []byte) (int, error) {
-	if utf8.Valid(encoded) && !bytes.ContainsFunc(encoded, invisible) {
-		return e.out.Write(encoded)
+	value := bytes.TrimSuffix(encoded, []byte("\n"))
+	if !utf8.Valid(value) || bytes.ContainsFunc(value, invisible) {
+		value = []byte(spellOut(string(value), jsonEscape))
 	}
-	_, err := io.WriteString(e.out, spellOut(string(encoded), jsonEscape))
+	_, err := e.out.Write(value)
 	return len(encoded), err
 }
 
