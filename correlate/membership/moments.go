@@ -71,10 +71,18 @@ func (c *cluster) newMoments(in Input) moments {
 	for _, life := range in.Nodes {
 		m.ofNode[life.Ref.Name] = append(m.ofNode[life.Ref.Name], c.nodeMoments(life)...)
 	}
+	for _, written := range m.ofNode {
+		sortMoments(written)
+	}
+	told := map[string][]moment{}
 	for _, fact := range in.Facts {
-		if found, ok := momentOfFact(fact); ok && !repeats(m.ofNode[fact.Node], found) {
-			m.ofNode[fact.Node] = append(m.ofNode[fact.Node], found)
+		found, ok := momentOfFact(fact)
+		if others := told[fact.Node]; ok && !repeats(slices.Concat(leadingTo(found, m.ofNode[fact.Node]), leadingTo(found, others)), found) {
+			told[fact.Node] = slices.Insert(others, firstAfter(others, found.From), found)
 		}
+	}
+	for node, found := range told {
+		m.ofNode[node] = append(m.ofNode[node], found...)
 	}
 	for _, node := range slices.Sorted(maps.Keys(m.ofNode)) {
 		sortMoments(m.ofNode[node])
@@ -113,6 +121,24 @@ func momentOfFact(fact schema.Fact) (moment, bool) {
 		found.From, found.announced = found.From.Add(-noticeDelay), true
 	}
 	return found, found.turn != "" && fact.Node != "" && !fact.Time.IsZero()
+}
+
+// firstAfter is the place of the first moment, in a list in order of time, that begins after t.
+func firstAfter(list []moment, t time.Time) int {
+	return sort.Search(len(list), func(i int) bool { return list[i].From.After(t) })
+}
+
+// leadingTo gives the moments that can bear on another: those up to its end, from the
+// last joining or leaving that is well before it. A name may be that of many nodes in turn.
+func leadingTo(found moment, list []moment) []moment {
+	list = list[:firstAfter(list, found.To)]
+	before := found.From.Add(found.From.Sub(found.To))
+	for i, other := range slices.Backward(list) {
+		if (other.turn == joined || other.turn == left) && other.To.Before(before) {
+			return list[i:]
+		}
+	}
+	return list
 }
 
 // repeats reports whether a moment is known already. A node joins only once in
@@ -240,9 +266,7 @@ func syncedSpec(service kube.Service) kube.ServiceSpec {
 // so only if the clocks disagree.
 func latest(list []moment, from time.Time, action schema.Action, fits func(moment) bool) *moment {
 	for _, leeway := range []time.Duration{0, correlate.Disorder} {
-		until := action.Time.Add(action.Slack + leeway)
-		i := sort.Search(len(list), func(i int) bool { return list[i].From.After(until) })
-		for i--; i >= 0 && !list[i].From.Before(from.Add(-bootTime-noticeDelay)); i-- {
+		for i := firstAfter(list, action.Time.Add(action.Slack+leeway)) - 1; i >= 0 && !list[i].From.Before(from.Add(-bootTime-noticeDelay)); i-- {
 			if !list[i].To.Before(from) && fits(list[i]) {
 				return &list[i]
 			}
