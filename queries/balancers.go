@@ -12,7 +12,8 @@ import (
 
 // LBOperations reads the operations on load balancers' members, in order of time.
 func (r *Reader) LBOperations(ctx context.Context, window Window) ([]schema.LBOperation, error) {
-	return Actions[schema.LBOperation](ctx, r, "lb_operations", window)
+	// Only one correlator reads them, so a snapshot need keep no copy.
+	return readActions[schema.LBOperation](ctx, r, "lb_operations", window)
 }
 
 // HealthCheckEdits reads the writes to cloud health checks, in order of time.

@@ -48,9 +48,12 @@ func Actions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view strin
 
 // sharedActions is Actions for a caller that leaves the list as it is.
 func sharedActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
-	actions, err := remembered(r, view, window, func() ([]T, error) {
-		query := actionsQuery(view, standIns...)
-		return inSlices[T, Row](ctx, r, query, window, func(query string, part Window) ([]T, error) { return Select[T](ctx, r, query, part.Args()...) })
+	return remembered(r, view, window, func() ([]T, error) { return readActions[T, Row](ctx, r, view, window, standIns...) })
+}
+
+func readActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
+	actions, err := inSlices[T, Row](ctx, r, actionsQuery(view, standIns...), window, func(query string, part Window) ([]T, error) {
+		return Select[T](ctx, r, query, part.Args()...)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)

@@ -77,7 +77,7 @@ func (c *cluster) newMoments(in Input) moments {
 	told := map[string][]moment{}
 	for _, fact := range in.Facts {
 		found, ok := momentOfFact(fact)
-		if others := told[fact.Node]; ok && !repeats(slices.Concat(leadingTo(found, m.ofNode[fact.Node]), leadingTo(found, others)), found) {
+		if others := told[fact.Node]; ok && !repeats(leadingTo(found, m.ofNode[fact.Node], others), found) {
 			told[fact.Node] = slices.Insert(others, firstAfter(others, found.From), found)
 		}
 	}
@@ -128,17 +128,26 @@ func firstAfter(list []moment, t time.Time) int {
 	return sort.Search(len(list), func(i int) bool { return list[i].From.After(t) })
 }
 
-// leadingTo gives the moments that can bear on another: those up to its end, from the
-// last joining or leaving that is well before it. A name may be that of many nodes in turn.
-func leadingTo(found moment, list []moment) []moment {
-	list = list[:firstAfter(list, found.To)]
+// leadingTo gives the moments of two lists that can bear on another: those up to its end,
+// from the last joining or leaving that is well before it. A name may be that of many nodes in turn.
+func leadingTo(found moment, written, told []moment) []moment {
 	before := found.From.Add(found.From.Sub(found.To))
-	for i, other := range slices.Backward(list) {
+	w, t := firstAfter(written, found.To), firstAfter(told, found.To)
+	written, told = written[:w], told[:t]
+	for w > 0 || t > 0 {
+		var other *moment
+		if t == 0 || w > 0 && written[w-1].From.After(told[t-1].From) {
+			w--
+			other = &written[w]
+		} else {
+			t--
+			other = &told[t]
+		}
 		if (other.turn == joined || other.turn == left) && other.To.Before(before) {
-			return list[i:]
+			break
 		}
 	}
-	return list
+	return slices.Concat(written[w:], told[t:])
 }
 
 // repeats reports whether a moment is known already. A node joins only once in

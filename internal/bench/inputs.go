@@ -29,7 +29,7 @@ func (b *bench) shapes() []shape {
 	for _, form := range forms.All {
 		all = append(all, shape{form.Name, b.rendered(form)})
 	}
-	return append(all,
+	all = append(all,
 		shape{"10,000 files", func(megabytes float64) (corpus, error) {
 			log, err := b.corpusOf(heldOut, autoscalerLog, megabytes)
 			if err != nil {
@@ -43,10 +43,16 @@ func (b *bench) shapes() []shape {
 		shape{"kubectl get events -o wide", b.replayed(heldOut, "../other-forms/events-wide.txt")},
 		shape{"kubectl describe", b.replayed("hpa-behavior", "../other-forms/hpa-final-describe.txt")},
 		shape{"Objects, JSON", b.replayed(heldOut, "objects.json")},
-		shape{"Kubernetes audit", b.replayed(heldOut, auditLog)},
-		shape{"Cloud Audit Logs", b.replayed("lb-membership", "gcp-audit.synthetic.json")},
-		shape{"CloudTrail", b.cloudTrail},
 	)
+	return append(all, b.auditShapes()...)
+}
+
+func (b *bench) auditShapes() []shape {
+	return []shape{
+		{"Kubernetes audit", b.replayed(heldOut, auditLog)},
+		{"Cloud Audit Logs", b.replayed("lb-membership", "gcp-audit.synthetic.json")},
+		{"CloudTrail", b.cloudTrail},
+	}
 }
 
 // inputs measures the import of each shape, the engine's work included.
@@ -73,6 +79,35 @@ func (b *bench) inputs(ctx context.Context) error {
 		}
 		row(shape.label, size(input.bytes), fmt.Sprintf("%.0f MB/s", text/runs.seconds()),
 			fmt.Sprintf("%.0f MB", perSecond), fmt.Sprintf("%.1f×", klog/perSecond), runs.peak())
+	}
+	return nil
+}
+
+// clouds sets a gigabyte of each cloud's audit log against one of Kubernetes'.
+func (b *bench) clouds(ctx context.Context) error {
+	shapes := b.auditShapes()
+	texts, imports := make([]float64, len(shapes)), make([]contender, len(shapes))
+	for i, shape := range shapes {
+		input, err := shape.make(1000)
+		path := b.newPath("audit")
+		if err = errors.Join(err, os.Rename(input.path, path)); err != nil {
+			return err
+		}
+		texts[i] = float64(input.bytes) / megabyte
+		imports[i] = func(ctx context.Context) (sample, error) {
+			return b.backwake("import", "--data", b.newPath("store"), path)(ctx)
+		}
+	}
+	results, err := b.compare(ctx, imports...)
+	if err != nil {
+		return err
+	}
+	header("Audit logs", "Form", "Text", "Rate", "Share of the first's rate", "Peak memory")
+	for i, runs := range results {
+		share := median(len(runs), func(run int) float64 {
+			return texts[i] / runs[run].elapsed.Seconds() / (texts[0] / results[0][run].elapsed.Seconds())
+		})
+		row(shapes[i].label, fmt.Sprintf("%.0f MB", texts[i]), fmt.Sprintf("%.0f MB/s", texts[i]/runs.seconds()), fmt.Sprintf("%.2f", share), runs.peak())
 	}
 	return nil
 }

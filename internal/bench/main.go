@@ -37,6 +37,8 @@ var sections = []section{
 	{"explain", (*bench).explains},
 	{"history", (*bench).history},
 	{"inputs", (*bench).inputs},
+	{"stories", (*bench).stories},
+	{"clouds", (*bench).clouds},
 	{"huge", (*bench).huge},
 	{"profile", (*bench).profile},
 	{"stream-rate", (*bench).streamRate},
@@ -59,7 +61,7 @@ func run() (err error) {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each measurement")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every corpus")
 	flag.Int64Var(&b.records, "records", 100_000_000, "records in the huge section")
-	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are huge, profile, stream-rate, stream-latency and stream-memory")
+	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are stories, clouds, huge, profile, stream-rate, stream-latency and stream-memory")
 	flag.Parse()
 
 	if b.binary, err = filepath.Abs(b.binary); err != nil {

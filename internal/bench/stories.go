@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// storyRecords is the size of the stores that `why` is timed on.
+const storyRecords = 10_000_000
+
+// subjects finds, in a window, the objects with the most to tell: one of each kind that is there.
+const subjects = `SELECT arrayStringConcat(groupArray(subject), ' ') FROM (
+	SELECT subject FROM (
+		SELECT time, arrayJoin(['deploy/' || namespace || '/' || workload, 'pod/' || namespace || '/' || pod, 'node/' || node]) AS subject
+		FROM pod_deletions_in(%[1]s) WHERE owner_kind = 'ReplicaSet'
+		UNION ALL SELECT time, 'hpa/' || namespace || '/' || hpa FROM rescales_in(%[1]s)
+		UNION ALL SELECT time, arrayJoin(['svc/' || service, 'node/' || members[1]]) FROM lb_changes_in(%[1]s) WHERE notEmpty(members))
+	WHERE subject IS NOT NULL GROUP BY subject
+	ORDER BY splitByChar('/', assumeNotNull(subject))[1] AS kind, count() DESC, max(time) DESC, subject LIMIT 1 BY kind)`
+
+// stories times why, and a report of the whole history, on a large store of every log of each recording.
+func (b *bench) stories(ctx context.Context) error {
+	header("Stories", "Recording", "Records", "Command", "Time", "Beyond starting the engine", "Peak memory")
+	for _, name := range []string{profiled, heldOut, "hpa-behavior", "replicaset-scale-down", "lb-membership"} {
+		if err := b.storiesOf(ctx, name); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) storiesOf(ctx context.Context, name string) error {
+	recorded, err := unpack(name, b.work)
+	if err != nil {
+		return err
+	}
+	store, records, err := b.countedStore(ctx, recorded, 1)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(store)
+	if store, records, err = b.countedStore(ctx, recorded, int(storyRecords*b.scale)/records+2); err != nil {
+		return err
+	}
+	defer os.RemoveAll(store)
+	lastHour := fmt.Sprintf("cluster = '*', since = '%s', until = '2262-01-01'", recorded.end.Add(-time.Hour).UTC().Format(time.DateTime))
+	found, err := b.value(ctx, store, fmt.Sprintf(subjects, lastHour))
+	if err != nil {
+		return err
+	}
+	for subject := range strings.FieldsSeq(found) {
+		results, err := b.compare(ctx, b.backwake("why", subject, "--data", store), b.backwake("sql", "SELECT 1", "--data", store))
+		if err != nil {
+			return err
+		}
+		beyond := median(b.runs, func(i int) float64 { return (results[0][i].elapsed - results[1][i].elapsed).Seconds() })
+		row(name, strconv.Itoa(records), "`why "+subject+"`", results[0].String(), fmt.Sprintf("%.2f s", beyond), results[0].peak())
+	}
+	reported, err := b.backwake("report", "--data", store)(ctx)
+	if err == nil {
+		row(name, strconv.Itoa(records), "`report`", samples{reported}.String(), "", size(reported.peak))
+	}
+	return err
+}
+
+func (b *bench) countedStore(ctx context.Context, recorded recording, rounds int) (store string, records int, err error) {
+	if store, err = b.storeOf(ctx, recorded, rounds); err != nil {
+		return "", 0, err
+	}
+	count, err := b.value(ctx, store, "SELECT count() FROM records")
+	if err == nil {
+		records, err = strconv.Atoi(count)
+	}
+	return store, records, err
+}
