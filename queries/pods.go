@@ -12,6 +12,9 @@ import (
 	"backwake/schema/kube"
 )
 
+// coarseClocks allows for a pod's own times, which are whole seconds by another clock than its set's record.
+const coarseClocks = time.Minute
+
 // PodsAlive reads the whole history of the pods that can have been alive in the
 // window, however long ago they last changed. They are those of some ReplicaSets or
 // ReplicationControllers and of their siblings, and are given out as by ObjectsByName.
@@ -37,9 +40,10 @@ func (r *Reader) PodsAlive(ctx context.Context, window Window, sets []schema.Ref
 	// A pod that is older than its set is patched when the set adopts it.
 	query := fmt.Sprintf(`SELECT groupUniqArray(name) AS names, min(if(adopted, toDateTime64(0, 9, 'UTC'), its_first)) AS first, max(its_last) AS last FROM (
 		SELECT name, min(time) AS its_first, max(time) AS its_last, max(change = 'patch') AND NOT max(change = 'create' AND subresource = '' AS born) AS adopted
-		FROM object_copies_in(kinds = ['Pod'], %s) WHERE %s GROUP BY namespace, name
-		HAVING NOT max(change = 'delete' AND time < {from:DateTime64(9)}) AND NOT max(born AND time > {to:DateTime64(9)}))`, WindowCall, &where)
-	alive, err := Select[pods](ctx, r, query, lives.Args(append(where.args,
+		FROM object_copies_in(kinds = ['Pod'], cluster = {cluster:String}, since = '1970-01-01', until = {until:DateTime64(9)})
+		WHERE %s AND (time >= {since:DateTime64(9)} OR time = toDateTime64(0, 9, 'UTC')) GROUP BY namespace, name
+		HAVING NOT max(change = 'delete' AND time < {from:DateTime64(9)}) AND NOT max(born AND time > {to:DateTime64(9)}))`, &where)
+	alive, err := Select[pods](ctx, r, query, lives.Widen(coarseClocks, 0).Args(append(where.args,
 		clickhouse.Named("from", timeText(window.Since)), clickhouse.Named("to", timeText(window.end())))...)...)
 	if err != nil {
 		return fmt.Errorf("read pods: %w", err)

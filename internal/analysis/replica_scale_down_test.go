@@ -195,6 +195,17 @@ func TestPodsOfAnEarlierSetOfTheNameAreNoSurvivors(t *testing.T) {
 	}
 }
 
+func TestAListedPodMayLookOlderThanItsSet(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		s.call(0.6, byDeployment, "create replicasets/web-8cf9fb866", "", `{"spec":{"replicas":2}}`)
+		s.add("%s", s.pod("web-8cf9fb866-bbbbb", "b", "node-1", 0))
+		s.add("%s", s.pod("web-8cf9fb866-ccccc", "c", "node-2", 3000))
+		s.event("Deployment/web", "ScalingReplicaSet", "Scaled down replica set web-8cf9fb866 from 2 to 1", 3600)
+		s.event("ReplicaSet/web-8cf9fb866", "SuccessfulDelete", "Deleted pod: web-8cf9fb866-ccccc", 3600)
+	}})
+	wantLines(t, scaleDownLines(t, from), "shop/web info unknown unknown 2>1 [web-8cf9fb866-ccccc:ready-age]")
+}
+
 func TestScaleDownFollowsTheRelease(t *testing.T) {
 	from := play(t, map[string]func(*script){"old": func(s *script) { s.version = "v1.21.14"; shrink(s, "ddddd") }})
 	wantLines(t, scaleDownLines(t, from), "old/web info user alice proven 3>2 [web-8cf9fb866-ddddd:ready-age]")

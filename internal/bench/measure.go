@@ -149,7 +149,9 @@ func (b *bench) backwake(args ...string) contender {
 
 // value runs a query that gives one value.
 func (b *bench) value(ctx context.Context, store, query string) (string, error) {
-	output, err := exec.CommandContext(ctx, b.binary, "sql", "--data", store, "--format", "csv", query).Output()
+	command := exec.CommandContext(ctx, b.binary, "sql", "--data", store, "--format", "csv", query)
+	command.Stderr = os.Stderr
+	output, err := command.Output()
 	_, value, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
 	return value, err
 }
