@@ -14,7 +14,7 @@ import (
 
 // Pods is what the ranking needs of some pods' lives. The zero value holds none.
 type Pods struct {
-	// byWorkload holds each workload's in order of name.
+	// byWorkload holds each workload's pods.
 	byWorkload map[string][]*pod
 }
 

@@ -11,8 +11,8 @@ import (
 
 const (
 	indent = "  "
-	// noIncidents is the list's line in a report without any. No string holds a bare line feed.
-	noIncidents = "\n" + indent + `"incidents": [`
+	// incidentsOpening starts the list of incidents. No string holds a bare line feed.
+	incidentsOpening = "\n" + indent + `"incidents": [`
 )
 
 // writeJSON encodes one incident at a time, since the encoder holds a value three times over.
@@ -25,10 +25,10 @@ func writeJSON(w io.Writer, r schema.Report) error {
 	if err := inert.WriteJSON(&frame, r, "", indent); err != nil {
 		return err
 	}
-	before, after, _ := strings.Cut(frame.String(), noIncidents)
+	before, after, _ := strings.Cut(frame.String(), incidentsOpening)
 	// The writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	_, _ = out.WriteString(before + noIncidents)
+	_, _ = out.WriteString(before + incidentsOpening)
 	for i, incident := range incidents {
 		if i > 0 {
 			_ = out.WriteByte(',')
