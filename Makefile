@@ -14,9 +14,10 @@ build:
 test:
 	go test -timeout 30m ./...
 
-# Run golangci-lint, which is installed under .cache if it is not on PATH.
+# Run golangci-lint, which is installed under .cache if it is not on PATH. Its
+# results hold the paths of a checkout, so each checkout keeps its own.
 lint: $(LINTER)
-	$(LINTER) run ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $(LINTER) run ./...
 
 $(LINTER_DIR)/golangci-lint:
 	GOBIN='$(CURDIR)/$(LINTER_DIR)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
