@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"fmt"
 	"time"
 
 	"backwake/schema"
@@ -8,6 +9,16 @@ import (
 
 // Disorder is how far the clocks of two sources may disagree.
 const Disorder = 2 * time.Second
+
+// MostActions is how many of the steps of one HPA, or of the calls on one load balancer, an
+// incident is made from. It is one value in memory and one row in the store, so it must end somewhere.
+const MostActions = 40_000
+
+// Curtailed is the note of an incident whose subject has more than MostActions.
+func Curtailed(from time.Time) string {
+	return fmt.Sprintf("Its history is longer than one incident holds, so it is told and judged from %s UTC on. For the time before, add --until %s.",
+		Clock(from), from.UTC().Format(time.RFC3339))
+}
 
 // Findings is a correlator's result for one cluster. The caller fills in each
 // incident's cluster and id.

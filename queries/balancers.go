@@ -11,9 +11,8 @@ import (
 )
 
 // LBOperations reads the operations on load balancers' members, in order of time.
-func (r *Reader) LBOperations(ctx context.Context, window Window) ([]schema.LBOperation, error) {
-	// Only one correlator reads them, so a snapshot need keep no copy.
-	return readActions[schema.LBOperation](ctx, r, "lb_operations", window)
+func (r *Reader) LBOperations(ctx context.Context, window Window, use func(schema.LBOperation)) error {
+	return EachAction(ctx, r, "lb_operations", window, use)
 }
 
 // HealthCheckEdits reads the writes to cloud health checks, in order of time.
@@ -60,8 +59,8 @@ func (r *Reader) LastOfNodes(ctx context.Context, window Window, kinds []schema.
 
 // NodesAndServices reads the window's writes to the Nodes and Services that were there at
 // since or later, without the many to their status; and all snapshots, whose times say little.
-// They are given out as by ObjectsByName.
-func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time, use func([]schema.Object)) error {
+// They come in order of kind, name and time.
+func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time.Time, use func(schema.Object)) error {
 	// The subquery finds which times hold any, which spares reading the rest.
 	const query = `WITH (
 			SELECT (groupArrayIf(name, stands), minIf(made, stands), minIf(first_listed, listed), max(last_listed)) FROM (
@@ -76,7 +75,7 @@ func (r *Reader) NodesAndServices(ctx context.Context, window Window, since time
 		SELECT * FROM objects_in(kinds = ['Node', 'Service'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
 		WHERE subresource = '' AND (change = 'snapshot' AND time BETWEEN held.3 AND held.4
 		   OR time BETWEEN greatest(held.2, {since:DateTime64(9)}) AND {until:DateTime64(9)} AND name IN (SELECT arrayJoin(held.1)))`
-	if err := r.eachName(ctx, use, query, window.Args(clickhouse.Named("from", timeText(since)))...); err != nil {
+	if err := r.byName(ctx, use, query, window.Args(clickhouse.Named("from", timeText(since)))...); err != nil {
 		return fmt.Errorf("read Nodes and Services: %w", err)
 	}
 	return nil

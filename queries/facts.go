@@ -51,11 +51,12 @@ func (r *Reader) StreamFacts(ctx context.Context, window Window, filter FactFilt
 	where.args = append(where.args, clickhouse.Named("kinds", texts(filter.Kinds)))
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = {kinds:Array(String)}, %s) WHERE %s
 		ORDER BY time, cluster, kind, namespace, name, node, group_name, text, identity(tuple(* EXCEPT (origin, cite)))`, WindowCall, &where)
-	if !r.isShort(window) {
-		query += inSmallBlocks
-	}
 	return func(yield func(schema.Fact) bool) {
-		parts, err := r.slicesOf(ctx, texts(filter.Kinds), window)
+		query, parts, err := query, []Window{window}, error(nil)
+		if !r.isShort(window) {
+			query += inSmallBlocks
+			parts, err = r.slicesOf(ctx, texts(filter.Kinds), window, sliceFacts)
+		}
 		for i := 0; i < len(parts) && err == nil; i++ {
 			err = Each(ctx, r, func(row factRow) error {
 				if !yield(row.fact()) {

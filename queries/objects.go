@@ -46,27 +46,30 @@ func (r *Reader) Objects(ctx context.Context, window Window, filter ObjectFilter
 // ObjectsByName is Objects for more than should be held at once. It gives use all the
 // sightings of one name after another, in a list that is valid only during the call.
 func (r *Reader) ObjectsByName(ctx context.Context, window Window, filter ObjectFilter, use func([]schema.Object)) error {
+	var alike []schema.Object
 	query, args := filter.query(window)
-	if err := r.eachName(ctx, use, query, args...); err != nil {
+	err := r.byName(ctx, func(object schema.Object) {
+		if ref := object.Ref; len(alike) > 0 && (ref.Name != alike[0].Ref.Name || ref.Namespace != alike[0].Ref.Namespace || ref.Kind != alike[0].Ref.Kind) {
+			use(alike)
+			alike = alike[:0]
+		}
+		alike = append(alike, object)
+	}, query, args...)
+	if err != nil {
 		return fmt.Errorf("read objects: %w", err)
+	}
+	if len(alike) > 0 {
+		use(alike)
 	}
 	return nil
 }
 
-func (r *Reader) eachName(ctx context.Context, use func([]schema.Object), query string, args ...any) error {
-	var alike []schema.Object
-	err := Each(ctx, r, func(row objectRow) error {
-		if len(alike) > 0 && (row.Name != alike[0].Ref.Name || row.Namespace != alike[0].Ref.Namespace || row.Kind != alike[0].Ref.Kind) {
-			use(alike)
-			alike = alike[:0]
-		}
-		alike = append(alike, row.object())
+// byName reads the rows of a query over objects_in, in order of kind, name and time.
+func (r *Reader) byName(ctx context.Context, use func(schema.Object), query string, args ...any) error {
+	return Each(ctx, r, func(row objectRow) error {
+		use(row.object())
 		return nil
-	}, query+" ORDER BY kind, namespace, name"+inSmallBlocks, args...)
-	if err == nil && len(alike) > 0 {
-		use(alike)
-	}
-	return err
+	}, query+" ORDER BY kind, namespace, name, time"+inSmallBlocks, args...)
 }
 
 // SelectObjects reads the rows of a query over objects_in.

@@ -46,14 +46,36 @@ func Actions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view strin
 	return slices.Clone(actions), err
 }
 
-// sharedActions is Actions for a caller that leaves the list as it is.
-func sharedActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
-	return remembered(r, view, window, func() ([]T, error) { return readActions[T, Row](ctx, r, view, window, standIns...) })
+// EachAction is Actions for more than should be held at once.
+func EachAction[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, use func(T)) error {
+	// In a small store, planning the view again would cost more than keeping its rows.
+	if r.isSmall() {
+		actions, err := sharedActions[T, Row](ctx, r, view, window)
+		for _, action := range actions {
+			use(action)
+		}
+		return err
+	}
+	query := actionsQuery(view)
+	parts, err := r.slicesFor(ctx, query, window)
+	if len(parts) > 1 {
+		query += inSmallBlocks
+	}
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = Each(ctx, r, func(action T) error { use(action); return nil }, query, parts[i].Args()...)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", view, err)
+	}
+	return nil
 }
 
-func readActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
-	actions, err := inSlices[T, Row](ctx, r, actionsQuery(view, standIns...), window, func(query string, part Window) ([]T, error) {
-		return Select[T](ctx, r, query, part.Args()...)
+// sharedActions is Actions for a caller that leaves the list as it is.
+func sharedActions[T any, Row ActionRow[T]](ctx context.Context, r *Reader, view string, window Window, standIns ...standIn) ([]T, error) {
+	actions, err := remembered(r, view, window, func() ([]T, error) {
+		return inSlices[T, Row](ctx, r, actionsQuery(view, standIns...), window, func(query string, part Window) ([]T, error) {
+			return Select[T](ctx, r, query, part.Args()...)
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", view, err)

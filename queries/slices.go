@@ -53,7 +53,12 @@ func inSlices[T any, Row ActionRow[T]](ctx context.Context, r *Reader, query str
 
 // Eras cuts a window into parts, each with as many ends of pods as memory holds with ease.
 func (r *Reader) Eras(ctx context.Context, window Window) ([]Window, error) {
-	return r.slicesFor(ctx, deletionsQuery(), window)
+	if r.isSmall() {
+		return []Window{window}, nil
+	}
+	// An end costs memory for the whole life of its pod.
+	const erasPerSlice = 3
+	return r.slicesOf(ctx, kindsIn(deletionsQuery()), window, max(sliceFacts/erasPerSlice, 1))
 }
 
 // slicesFor cuts a window by the kinds of fact that an actionsQuery reads.
@@ -61,20 +66,20 @@ func (r *Reader) slicesFor(ctx context.Context, query string, window Window) ([]
 	if r.isShort(window) {
 		return []Window{window}, nil
 	}
-	var kinds []string
+	return r.slicesOf(ctx, kindsIn(query), window, sliceFacts)
+}
+
+func kindsIn(query string) (kinds []string) {
 	for _, list := range kindsRead.FindAllStringSubmatch(query, -1) {
 		for _, kind := range quotedKind.FindAllStringSubmatch(list[1], -1) {
 			kinds = append(kinds, kind[1])
 		}
 	}
-	return r.slicesOf(ctx, kinds, window)
+	return kinds
 }
 
-// slicesOf cuts a window so that each part holds about sliceFacts of some kinds of fact.
-func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window) ([]Window, error) {
-	if r.isShort(window) {
-		return []Window{window}, nil
-	}
+// slicesOf cuts a window so that each part holds about so many facts of some kinds.
+func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, facts uint64) ([]Window, error) {
 	type step struct {
 		Start time.Time `ch:"start"`
 		Facts uint64    `ch:"facts"`
@@ -85,7 +90,7 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window) ([
 	var parts []Window
 	var held uint64
 	for _, step := range steps {
-		if held >= sliceFacts {
+		if held >= facts {
 			parts = append(parts, Window{window.Cluster, window.Since, step.Start.Add(-time.Nanosecond)})
 			window.Since, held = step.Start, 0
 		}
@@ -96,11 +101,15 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window) ([
 
 // isShort reports whether a window is read whole, without counting its facts.
 func (r *Reader) isShort(window Window) bool {
-	return r.snapshot == nil || r.snapshot.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep
+	return r.isSmall() || !window.Since.IsZero() && cmp.Or(window.Until, time.Now()).Sub(window.Since) < 24*sliceStep
 }
 
-// isSmall reports whether the store is known to need no slices.
-func (s *snapshot) isSmall() bool {
+// isSmall reports whether the store needs no slices. Only a snapshot's reads are ever cut.
+func (r *Reader) isSmall() bool {
+	s := r.snapshot
+	if s == nil {
+		return true
+	}
 	var records uint64
 	for _, input := range s.inputs {
 		records += schema.CountRecords(input.Tallies)

@@ -27,16 +27,16 @@ func (r *Reader) ManagerFacts(ctx context.Context, cluster string, flags []strin
 }
 
 // HPAs reads the sightings of HPAs in the window, and of each the last before
-// it and any snapshot after it, which may be all that shows its spec. They are
-// given out as by ObjectsByName.
-func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string, use func([]schema.Object)) error {
+// it and any snapshot after it, which may be all that shows its spec. They come
+// in order of name and time.
+func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string, use func(schema.Object)) error {
 	var where conditions
 	where.among("namespace", namespaces)
 	query := fmt.Sprintf(`SELECT * FROM objects_in(kinds = ['HorizontalPodAutoscaler'], cluster = {cluster:String}, since = '1970-01-01', until = '2262-01-01')
 		WHERE %[1]s AND (time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)} OR (namespace, name, time) IN (
 			SELECT namespace, name, arrayJoin([maxIf(time, time < {since:DateTime64(9)}), minIf(time, time > {until:DateTime64(9)} AND change = 'snapshot')])
 			FROM object_rows WHERE kind = 'HorizontalPodAutoscaler' AND %[1]s GROUP BY cluster, namespace, name))`, &where)
-	if err := r.eachName(ctx, use, query, window.Args(where.args...)...); err != nil {
+	if err := r.byName(ctx, use, query, window.Args(where.args...)...); err != nil {
 		return fmt.Errorf("read HPAs: %w", err)
 	}
 	return nil
@@ -44,14 +44,13 @@ func (r *Reader) HPAs(ctx context.Context, window Window, namespaces []string, u
 
 // RescaleEvents reads the sightings of HPAs' Events, whose counts tell of steps
 // that have no time of their own.
-func (r *Reader) RescaleEvents(ctx context.Context, window Window) ([]schema.Fact, error) {
+func (r *Reader) RescaleEvents(ctx context.Context, window Window, use func(schema.Fact)) error {
 	query := fmt.Sprintf(`SELECT * EXCEPT cite FROM facts_in(kinds = ['event'], %s)
 		WHERE reason = 'SuccessfulRescale' AND format = 'event' ORDER BY time, origin, text`, WindowCall)
-	facts, err := r.SelectFacts(ctx, query, window.Args()...)
-	if err != nil {
-		return nil, fmt.Errorf("read the Events of HPAs: %w", err)
+	if err := Each(ctx, r, func(row factRow) error { use(row.fact()); return nil }, query+inSmallBlocks, window.Args()...); err != nil {
+		return fmt.Errorf("read the Events of HPAs: %w", err)
 	}
-	return facts, nil
+	return nil
 }
 
 // Watches reads the tables in which a workload's size changes. It passes over

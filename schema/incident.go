@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"strings"
 	"time"
 )
@@ -66,11 +68,40 @@ func (i Incident) Identify() string {
 	return hex.EncodeToString(sum[:idBytes])
 }
 
+// Heading is what names and ranks an incident.
+type Heading struct {
+	ID               string
+	Kind             IncidentKind
+	Severity         Severity
+	Cluster, Subject string
+	// Start and Length are zero when the evidence is undated.
+	Start  time.Time
+	Length time.Duration
+}
+
+// Heading gives the incident's.
+func (i Incident) Heading() Heading {
+	h := Heading{ID: i.ID, Kind: i.Kind, Severity: i.Severity, Cluster: i.Cluster, Subject: i.Subject, Start: *cmp.Or(i.Start, &time.Time{})}
+	if i.Start != nil && i.End != nil {
+		h.Length = i.End.Sub(*i.Start)
+	}
+	return h
+}
+
 // Details is a kind's own struct, which its correlator defines.
 type Details interface {
 	// Tables lays the details out for people.
 	Tables() []Table
 }
+
+// EncodedDetails stands in for a kind's own struct.
+type EncodedDetails struct {
+	json.RawMessage
+	LaidOut []Table
+}
+
+// Tables implements Details.
+func (d EncodedDetails) Tables() []Table { return d.LaidOut }
 
 // Table is part of an incident's details, ready to print.
 type Table struct {

@@ -17,16 +17,8 @@ type Report struct {
 	Missing []Missing `json:"missing"`
 }
 
-// Problems counts the incidents that are problems.
-func (r Report) Problems() int {
-	count := 0
-	for _, incident := range r.Incidents {
-		if incident.Severity == SeverityProblem {
-			count++
-		}
-	}
-	return count
-}
+// Listed copies a list so that its JSON is never null.
+func Listed[T any](items []T) []T { return append([]T{}, items...) }
 
 // Coverage says what a report was made from.
 type Coverage struct {

@@ -8,6 +8,7 @@ import (
 
 	"backwake/ingest"
 	"backwake/internal/analysis"
+	"backwake/internal/docket"
 	"backwake/internal/store"
 )
 
@@ -47,11 +48,12 @@ func (o *explainOptions) run(c *cli.Context) error {
 	// A window is counted by the records' times.
 	o.reading.opts.CountOnly = window.IsOpen()
 	return withInputs(c, &o.reading, func(scratch *store.Store) error {
-		found, err := analysis.Run(c.Context, scratch.Reader(), opts)
-		if err != nil {
+		var found docket.Docket
+		defer found.Close()
+		if err := analysis.Fill(c.Context, scratch.Reader(), opts, &found); err != nil {
 			return err
 		}
-		return o.output.print(c, scratch.Reader(), found)
+		return o.output.printDocket(c, scratch.Reader(), &found)
 	})
 }
 

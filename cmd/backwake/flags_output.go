@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"backwake/internal/docket"
 	"backwake/internal/report"
 	"backwake/queries"
 	"backwake/schema"
@@ -34,8 +35,15 @@ func (f *outputFlags) flags() []cli.Flag {
 	}
 }
 
-// print writes the report. The reader, which may be nil, gives the names to redact.
-func (f *outputFlags) print(c *cli.Context, reader *queries.Reader, found schema.Report) (err error) {
+// print is printDocket for a report that is in memory.
+func (f *outputFlags) print(c *cli.Context, reader *queries.Reader, found schema.Report) error {
+	listed := docket.Of(found)
+	defer listed.Close()
+	return f.printDocket(c, reader, listed)
+}
+
+// printDocket writes the report. The reader, which may be nil, gives the names to redact.
+func (f *outputFlags) printDocket(c *cli.Context, reader *queries.Reader, found *docket.Docket) (err error) {
 	if f.Redact && reader != nil {
 		if f.Names, err = reader.Names(c.Context); err != nil {
 			return err
@@ -44,7 +52,7 @@ func (f *outputFlags) print(c *cli.Context, reader *queries.Reader, found schema
 	if err := report.Write(c.App.Writer, found, f.Options); err != nil {
 		return err
 	}
-	if f.failOnProblem && found.Problems() > 0 {
+	if f.failOnProblem && found.HasProblem() {
 		return errProblems
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"backwake/internal/analysis"
+	"backwake/internal/docket"
 	"backwake/internal/store"
 	"backwake/queries"
 	"backwake/schema"
@@ -50,35 +51,35 @@ func (o *reportOptions) run(c *cli.Context) error {
 		return err
 	}
 	return o.store.withExisting(c, func(opened *store.Store) error {
-		found, err := correlateStore(c.Context, opened, opts)
-		if err != nil {
+		var found docket.Docket
+		defer found.Close()
+		if err := correlateStore(c.Context, opened, opts, &found); err != nil {
 			return err
 		}
 		o.output.Stored = true
 		if c.Args().Present() {
 			o.output.Full = true
-			if found, err = onlyIncident(found, c.Args().First()); err != nil {
+			if err := keepOnly(&found, c.Args().First()); err != nil {
 				return err
 			}
 		}
-		return o.output.print(c, opened.Reader(), found)
+		return o.output.printDocket(c, opened.Reader(), &found)
 	})
 }
 
 // correlateStore makes a report, and caches its incidents if it covers the whole store.
-func correlateStore(ctx context.Context, opened *store.Store, opts analysis.Options) (schema.Report, error) {
-	found, err := analysis.Run(ctx, opened.Reader(), opts)
-	if err != nil || opts.Window != queries.Everything || len(opts.Kinds) > 0 {
-		return found, err
+func correlateStore(ctx context.Context, opened *store.Store, opts analysis.Options, into *docket.Docket) error {
+	if err := analysis.Fill(ctx, opened.Reader(), opts, into); err != nil || opts.Window != queries.Everything || len(opts.Kinds) > 0 {
+		return err
 	}
-	return found, opened.ReplaceIncidents(ctx, found.Incidents)
+	return opened.ReplaceIncidents(ctx, into)
 }
 
-func onlyIncident(found schema.Report, id string) (schema.Report, error) {
-	found.Incidents = slices.DeleteFunc(found.Incidents, func(incident schema.Incident) bool { return !strings.HasPrefix(incident.ID, id) })
-	if len(found.Incidents) == 0 {
-		return found, fmt.Errorf("there is no incident %q; `backwake report --all` lists them, and `backwake explain PATH` reads a file", id)
+func keepOnly(found *docket.Docket, id string) error {
+	found.Keep(func(incident schema.Heading) bool { return strings.HasPrefix(incident.ID, id) })
+	if found.Len() == 0 {
+		return fmt.Errorf("there is no incident %q; `backwake report --all` lists them, and `backwake explain PATH` reads a file", id)
 	}
-	found.Checked, found.Missing = nil, nil
-	return found, nil
+	found.Frame.Checked, found.Frame.Missing = nil, nil
+	return nil
 }

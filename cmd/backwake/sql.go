@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"backwake/internal/analysis"
+	"backwake/internal/docket"
 	"backwake/internal/report/rows"
 	"backwake/internal/store"
 	"backwake/queries"
@@ -101,7 +102,9 @@ func readText(r io.Reader) (string, error) {
 func printStatement(c *cli.Context, source *storeFlags, output *rowsFlags, statement queries.Statement) error {
 	return source.withExisting(c, func(opened *store.Store) error {
 		if statement.ReadsIncidents() {
-			if _, err := correlateStore(c.Context, opened, analysis.Options{Window: queries.Everything}); err != nil {
+			var found docket.Docket
+			defer found.Close()
+			if err := correlateStore(c.Context, opened, analysis.Options{Window: queries.Everything}, &found); err != nil {
 				return err
 			}
 		}

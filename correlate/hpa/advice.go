@@ -62,7 +62,7 @@ func paceFixes(steps []step) []schema.Fix {
 }
 
 func (acc *account) holdingFixes() []schema.Fix {
-	v, _ := acc.latestVersion()
+	v, _ := acc.versions.latest()
 	r := rulesOf(v.Object, acc.manager.At(v.Time))
 	metric, hasMetric := r.leadingReading(v.Object)
 	switch acc.held.hold {
@@ -152,7 +152,7 @@ const managerLogCommand = "kubectl -n kube-system logs -l component=kube-control
 
 func (acc *account) missing() []schema.Missing {
 	var missing []schema.Missing
-	if _, ok := acc.latestRules(hasSpec); !ok {
+	if _, ok := acc.latestRules(acc.versions.specs); !ok {
 		missing = append(missing, acc.findSpec())
 	}
 	unknownWish := func(s step) bool { return s.Recommended == nil && s.metric == nil && !s.forced() }

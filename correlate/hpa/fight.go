@@ -57,10 +57,10 @@ func isSwitch(write schema.Rescale) bool {
 
 // activeAt reports whether the HPA can have existed then.
 func (a *autoscaler) activeAt(t time.Time) bool {
-	if len(a.versions) == 0 {
+	if a.versions.Len() == 0 {
 		return len(a.own) > 0 && t.After(a.own[0].Time.Add(-answerTime))
 	}
-	v := a.versions[max(a.firstAfter(t)-1, 0)]
+	v := a.versions.At(max(a.versions.FirstAfter(t)-1, 0))
 	return !v.Deleted && (t.IsZero() || !t.Before(v.Object.Meta.CreationTimestamp))
 }
 
@@ -78,7 +78,7 @@ func (a *autoscaler) judge(write schema.Rescale, steps []step, ownSizes map[int3
 	if next < len(steps) && a.undoes(steps[next], write, before) {
 		in.answer = &steps[next]
 	}
-	r, hasRange := a.rulesAt(write.Time, hasRange)
+	r, hasRange := a.rulesAt(write.Time, a.versions.ranges)
 	switch {
 	case write.Actor == "" && write.FromSize == nil && write.Direction == schema.ScaledUp && next == 0:
 		// Old releases word a Deployment's creation the same way.
@@ -103,7 +103,7 @@ func (a *autoscaler) undoes(s step, write schema.Rescale, before *int32) bool {
 		return false
 	}
 	window := pick(back, 0, a.manager.At(write.Time).DownWindow)
-	if r, ok := a.rulesAt(write.Time, hasSpec); ok {
+	if r, ok := a.rulesAt(write.Time, a.versions.specs); ok {
 		window = r.toward(back).window
 	}
 	return s.rescale.Time.Sub(write.Time) <= window+answerTime+write.Slack

@@ -6,21 +6,28 @@ import (
 	"slices"
 
 	"backwake/correlate"
+	"backwake/correlate/paged"
 	"backwake/correlate/state"
 	"backwake/schema"
 	"backwake/schema/kube"
 )
 
-// registry holds the HPAs by name, and those of no known name by target.
-type registry map[[2]string]*autoscaler
+// identity is an HPA's name or, if that is not known, its namespace and target.
+type identity [2]string
+
+func identify(ref, target schema.Ref) identity {
+	if ref.Name == "" {
+		return identity{ref.Key(), target.Key()}
+	}
+	return identity{ref.Key()}
+}
+
+type registry map[identity]*autoscaler
 
 func (r registry) find(ref, target schema.Ref) *autoscaler {
-	key := [2]string{ref.Key(), ""}
-	if ref.Name == "" {
-		key[1] = target.Key()
-	}
+	key := identify(ref, target)
 	if r[key] == nil {
-		r[key] = &autoscaler{ref: schema.Ref{Kind: Kind, Namespace: ref.Namespace, Name: ref.Name}}
+		r[key] = &autoscaler{id: key, ref: schema.Ref{Kind: Kind, Namespace: ref.Namespace, Name: ref.Name}}
 	}
 	if target.Name != "" {
 		r[key].target = target
@@ -28,48 +35,60 @@ func (r registry) find(ref, target schema.Ref) *autoscaler {
 	return r[key]
 }
 
-// autoscalers sorts the evidence by HPA.
-func autoscalers(in Input) []*autoscaler {
-	byName := registry{}
-	for _, rescale := range in.Rescales {
-		if rescale.ByHPA() && rescale.ToSize != nil {
-			a := byName.find(schema.Ref{Namespace: rescale.Namespace, Name: rescale.HPA}, workloadOf(rescale))
-			a.own = append(a.own, rescale)
+// autoscalers gives each HPA its evidence, but for its rescales.
+func (in *Input) autoscalers() []*autoscaler {
+	byName, failures := in.scalers, in.failures.facts()
+	for _, versions := range in.histories {
+		byName.find(versions.ref, versions.target).versions = *versions
+	}
+	for _, failure := range failures {
+		if failure.Object.Name != "" {
+			a := byName.find(failure.Object, schema.Ref{})
+			a.failures = append(a.failures, failure)
 		}
 	}
-	for _, life := range in.HPAs {
-		for _, version := range versionsOf(life) {
-			target := version.Object.Spec.Target
-			a := byName.find(life.Ref, schema.Ref{Kind: target.Kind, Namespace: life.Ref.Namespace, Name: target.Name})
-			a.versions = append(a.versions, version)
-		}
+	for _, event := range in.events.facts() {
+		a := byName.find(event.Object, schema.Ref{})
+		a.events = append(a.events, event)
 	}
-	for _, fact := range in.facts {
-		switch {
-		case fact.Kind == schema.FactHPAFailure && fact.Object.Name != "":
-			a := byName.find(fact.Object, schema.Ref{})
-			a.failures = append(a.failures, fact)
-		case fact.Kind == schema.FactEvent && fact.Reason == "SuccessfulRescale":
-			a := byName.find(fact.Object, schema.Ref{})
-			a.events = append(a.events, fact)
-		}
-	}
-	for _, by := range in.proposals.proposers {
+	for _, by := range in.proposers {
 		if by.hpa.Name != "" {
 			byName.find(by.hpa, by.target)
 		}
 	}
-	byName.addLoggedFailures(in.facts)
+	byName.addLoggedFailures(failures)
 	all := slices.SortedFunc(maps.Values(byName), func(a, b *autoscaler) int {
 		return cmp.Or(cmp.Compare(a.ref.Key(), b.ref.Key()), cmp.Compare(a.target.Key(), b.target.Key()))
 	})
-	addTargets(all, in)
+	in.addTargets(all)
 	return all
+}
+
+// withRescales gives a copy of an HPA its rescales, so that they are in memory only for as long as the copy is.
+func (in *Input) withRescales(a autoscaler) *autoscaler {
+	latest := func(all *paged.List[schema.Rescale]) []schema.Rescale {
+		some := all.Latest(correlate.MostActions)
+		if len(some) < all.Len() {
+			a.toldFrom = correlate.Later(a.toldFrom, some[0].Time.Add(Lookback))
+		}
+		return some
+	}
+	a.own, a.stepCount = latest(in.own.Of(a.id)), in.own.Of(a.id).Len()
+	slices.SortStableFunc(a.own, compareSteps)
+	if target := a.presumedTarget(); target.Name != "" {
+		a.foreign = slices.DeleteFunc(latest(in.foreign.Of(target.Key())), func(r schema.Rescale) bool { return !a.mayScale(r.WorkloadKind) })
+	}
+	return &a
+}
+
+// mayScale reports whether the target can be of a kind, which may not be known.
+func (a *autoscaler) mayScale(kind string) bool {
+	return a.target.Kind == "" || kind == "" || a.target.Kind == kind
 }
 
 // addLoggedFailures files the errors that name only a target, unless Events,
 // which name the HPA, tell of them.
-func (r registry) addLoggedFailures(facts []schema.Fact) {
+func (r registry) addLoggedFailures(failures []schema.Fact) {
 	byTarget, inEvents := map[string][]*autoscaler{}, map[[2]string]bool{}
 	for _, a := range r {
 		target := a.presumedTarget().Key()
@@ -78,8 +97,8 @@ func (r registry) addLoggedFailures(facts []schema.Fact) {
 			inEvents[[2]string{a.ref.Namespace, failure.Text}] = true
 		}
 	}
-	for _, fact := range facts {
-		if fact.Kind != schema.FactHPAFailure || fact.Object.Name != "" || inEvents[[2]string{fact.Related.Namespace, fact.Text}] {
+	for _, fact := range failures {
+		if fact.Object.Name != "" || inEvents[[2]string{fact.Related.Namespace, fact.Text}] {
 			continue
 		}
 		failing := slices.Clone(byTarget[fact.Related.Key()])
@@ -96,12 +115,10 @@ func (r registry) addLoggedFailures(facts []schema.Fact) {
 }
 
 // addTargets gives each HPA the evidence that names only its target.
-func addTargets(all []*autoscaler, in Input) {
+func (in *Input) addTargets(all []*autoscaler) {
 	byTarget := map[string][]*autoscaler{}
 	for _, a := range all {
 		a.manager = in.Manager
-		slices.SortStableFunc(a.versions, func(x, y version) int { return x.Time.Compare(y.Time) })
-		slices.SortStableFunc(a.own, compareSteps)
 		slices.SortStableFunc(a.failures, func(x, y schema.Fact) int { return x.Time.Compare(y.Time) })
 		if target := a.presumedTarget(); target.Name != "" {
 			byTarget[target.Key()] = append(byTarget[target.Key()], a)
@@ -109,7 +126,7 @@ func addTargets(all []*autoscaler, in Input) {
 	}
 	each := func(target schema.Ref, add func(*autoscaler)) {
 		for _, a := range byTarget[target.Key()] {
-			if a.target.Kind == "" || target.Kind == "" || a.target.Kind == target.Kind {
+			if a.mayScale(target.Kind) {
 				add(a)
 			}
 		}
@@ -121,20 +138,12 @@ func addTargets(all []*autoscaler, in Input) {
 			}
 		})
 	}
-	for _, rescale := range in.Rescales {
-		if !rescale.ByHPA() && rescale.ToSize != nil {
-			each(workloadOf(rescale), func(a *autoscaler) { a.foreign = append(a.foreign, rescale) })
-		}
-	}
-	for _, by := range in.proposals.proposers {
+	for _, by := range in.proposers {
 		each(by.target, func(a *autoscaler) {
 			if by.hpa.Name == "" || by.hpa.Name == a.ref.Name {
-				a.proposals = append(a.proposals, in.proposals.of[by]...)
+				a.proposals = paged.Merge(a.proposals, in.proposals.Of(by))
 			}
 		})
-	}
-	for _, a := range all {
-		slices.SortStableFunc(a.proposals, func(x, y proposal) int { return x.time.Compare(y.time) })
 	}
 	for _, life := range state.Build[kube.Workload](in.Workloads) {
 		each(life.Ref, func(a *autoscaler) { a.workload = new(life.Last()) })

@@ -2,7 +2,6 @@ package hpa
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -68,7 +67,7 @@ func (a *autoscaler) holding(steps []step) (holding, bool) {
 	if len(steps) > 0 {
 		last = steps[len(steps)-1]
 	}
-	if len(a.versions) > 0 && a.versions[len(a.versions)-1].Deleted {
+	if a.versions.deleted() {
 		return holding{}, false
 	}
 	held, ok := a.heldByStatus(last)
@@ -87,17 +86,14 @@ func (a *autoscaler) holding(steps []step) (holding, bool) {
 // recoveredFrom reports whether a later sync had its metrics, or the failure is
 // a lost race, after which the next sync writes again.
 func (a *autoscaler) recoveredFrom(failure schema.Fact) bool {
-	proposedSince := a.proposalAfter(failure.Time.Add(failure.Slack)) < len(a.proposals)
+	proposedSince := a.proposals.FirstAfter(failure.Time.Add(failure.Slack)) < a.proposals.Len()
 	return proposedSince && strings.Contains(failure.Reason, "Metric") || strings.Contains(failure.Text, "the object has been modified")
 }
 
 // heldByStatus reads the latest status that agrees with the last step. A
 // snapshot's time is only a lower bound, so the size is what dates it.
 func (a *autoscaler) heldByStatus(last step) (holding, bool) {
-	// kubectl's text is the least surely dated, so it is the last resort.
-	fromText := func(v version) bool { return v.Object.Meta.UID == "" }
-	texts := slices.DeleteFunc(slices.Clone(a.versions), func(v version) bool { return !fromText(v) })
-	for _, v := range slices.Backward(append(texts, slices.DeleteFunc(slices.Clone(a.versions), fromText)...)) {
+	for v := range a.versions.surestFirst {
 		status := v.Object.Status
 		written := v.Sighting.Change != schema.ChangeSnapshot && v.Time.After(last.rescale.Time)
 		agrees := last.rescale.ToSize == nil || status.CurrentReplicas == last.ToSize || ableReason(v) == reasonRescaled && status.DesiredReplicas == last.ToSize

@@ -9,6 +9,7 @@ import (
 
 	"backwake/correlate"
 	"backwake/correlate/manager"
+	"backwake/correlate/paged"
 	"backwake/correlate/state"
 	"backwake/schema"
 	"backwake/schema/kube"
@@ -27,92 +28,70 @@ const (
 	CauseConflict schema.CauseType = "conflicting-hpas"
 )
 
-// Input is one cluster's evidence. Rescales are in time order.
-type Input struct {
-	// Since selects what is reported; anything earlier only explains it.
-	Since    time.Time
-	Rescales []schema.Rescale
-	HPAs     []state.Life[kube.HPA]
-	// Workloads holds the snapshots of their targets.
-	Workloads []schema.Object
-	Manager   manager.History
-
-	// facts holds the failures and the Events of HPAs.
-	facts     []schema.Fact
-	proposals proposals
-}
-
-// Correlate gives one incident for each HPA.
-func Correlate(in Input) correlate.Findings {
+// Correlate tells one incident for each HPA, as it goes, and gives the rest of its findings.
+func Correlate(in *Input, tell func(schema.Incident)) correlate.Findings {
 	var found correlate.Findings
-	steps := 0
-	for _, a := range autoscalers(in) {
-		if !a.seenSince(in.Since) {
+	hpas, steps := 0, 0
+	for _, known := range in.autoscalers() {
+		a := in.withRescales(*known)
+		if !a.seenSince(in.since) {
 			continue
 		}
-		incident, details := a.explain(in.Since)
-		found.Incidents = append(found.Incidents, incident)
-		steps += len(details.Steps)
-	}
-	if len(found.Incidents) > 0 {
-		found.Checked = []string{fmt.Sprintf("%s with %s, for oscillation, other writers and shared targets.",
-			correlate.Count(len(found.Incidents), "HPA"), correlate.Count(steps, "step"))}
-	}
-	unsized := 0
-	for _, rescale := range in.Rescales {
-		if rescale.ByHPA() && rescale.ToSize == nil && !rescale.Time.Before(in.Since) {
-			unsized++
+		a.rivals = make([]*autoscaler, len(known.rivals))
+		for i, rival := range known.rivals {
+			a.rivals[i] = in.withRescales(*rival)
 		}
+		incident, details := a.explain(in.since)
+		hpas, steps = hpas+1, steps+len(details.Steps)
+		tell(incident)
 	}
-	if unsized > 0 {
+	if hpas > 0 {
+		found.Checked = []string{fmt.Sprintf("%s with %s, for oscillation, other writers and shared targets.",
+			correlate.Count(hpas, "HPA"), correlate.Count(steps, "step"))}
+	}
+	if in.unsized > 0 {
 		found.Checked = append(found.Checked, fmt.Sprintf("Left out: %s by an HPA whose size is not known, since the audit log has no bodies. `backwake sql` lists them in rescales.",
-			correlate.Count(unsized, "write")))
+			correlate.Count(in.unsized, "write")))
 	}
 	return found
 }
 
 // autoscaler is all that is known of one HPA.
 type autoscaler struct {
+	id identity
 	// ref has no name when only its writes to the target were seen.
 	ref, target schema.Ref
-	versions    []version
-	// own are its rescales, and foreign the target's others.
-	own, foreign []schema.Rescale
-	proposals    []proposal
-	failures     []schema.Fact
-	events       []schema.Fact
+	versions    history
+	proposals   *paged.List[proposal]
+	failures    []schema.Fact
+	events      []schema.Fact
 	// rivals have the same target, whose latest snapshot is workload.
 	rivals   []*autoscaler
 	workload *state.Version[kube.Workload]
 	manager  manager.History
+
+	// own are the latest of its stepCount rescales, and foreign the target's others.
+	own, foreign []schema.Rescale
+	stepCount    int
+	// toldFrom is zero unless there are too many of either to tell them all.
+	toldFrom time.Time
 }
 
 // seenSince reports whether the HPA did anything, or was listed, from then on.
 func (a *autoscaler) seenSince(since time.Time) bool {
 	_, last := a.span()
 	failing := len(a.failures) > 0 && (a.ref.Name != "" || !a.recoveredFrom(a.failures[len(a.failures)-1]))
-	return (len(a.versions)+len(a.own) > 0 || failing) && !last.Before(since)
+	return (a.versions.Len()+len(a.own) > 0 || failing) && !last.Before(since)
 }
 
 // span is from the first to the last dated sign of the HPA.
 func (a *autoscaler) span() (first, last time.Time) {
-	note := func(t time.Time) {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-		if t.After(last) {
-			last = t
-		}
-	}
-	for _, version := range a.versions {
-		note(version.Object.Meta.CreationTimestamp)
-		note(version.Time)
-	}
+	seen := a.versions.seen
 	for _, step := range a.own {
-		note(step.Time)
+		seen.cover(step.Time)
 	}
 	for _, failure := range a.failures {
-		note(failure.Time)
+		seen.cover(failure.Time)
 	}
-	return first, last
+	return seen.first, seen.last
 }

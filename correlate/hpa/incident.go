@@ -8,13 +8,8 @@ import (
 	"time"
 
 	"backwake/correlate"
-	"backwake/correlate/state"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
-
-// toldEdits is how many of the latest changes of an HPA's range get a note.
-const toldEdits = 3
 
 // account is what the replay found for one HPA.
 type account struct {
@@ -26,6 +21,7 @@ type account struct {
 }
 
 func (a *autoscaler) explain(since time.Time) (schema.Incident, Details) {
+	since = correlate.Later(since, a.toldFrom)
 	steps := a.steps()
 	acc := account{autoscaler: a, intrusions: a.intrusions(steps)}
 	if held, ok := a.holding(steps); ok {
@@ -74,7 +70,7 @@ func (acc *account) tellSteps() {
 	in := &acc.incident
 	in.Cause, in.Fixes = acc.metricsCause(), acc.steering()
 	var sentences []string
-	switch r, hasRange := acc.latestRules(hasRange); {
+	switch r, hasRange := acc.latestRules(acc.versions.ranges); {
 	case len(acc.steps) > 0:
 		in.Title = fmt.Sprintf("%s scaled %s to %d", acc.name(), acc.targetName(), acc.steps[len(acc.steps)-1].ToSize)
 		sentences = append(sentences, stepsSentence(acc.steps))
@@ -105,7 +101,7 @@ func (acc *account) metricsCause() schema.Cause {
 		return unknown
 	case len(acc.steps) > 0 && !slices.ContainsFunc(acc.steps, func(s step) bool { return !s.forced() }):
 		unknown.Explanation = "the HPA found the size outside its range; the records do not show how it got there."
-		if edits := acc.rangeEdits(); len(edits) > 0 {
+		if edits := acc.versions.edits; len(edits) > 0 {
 			unknown.Explanation = "no metric had a say. " + edits[len(edits)-1]
 		}
 		return unknown
@@ -130,7 +126,7 @@ func hasBlankReason(s step) bool { return s.Reason != nil && *s.Reason == "" }
 // metricNames come from the spec or else from the reasons of the steps.
 func (acc *account) metricNames() []string {
 	var names []string
-	if v, ok := acc.latestVersion(); ok {
+	if v, ok := acc.versions.latest(); ok {
 		for _, metric := range v.Object.Spec.Metrics {
 			if name := nameOf(sourceOf(metric)); name != unnamedMetric {
 				names = append(names, name)
@@ -161,7 +157,7 @@ func (acc *account) tellOscillation(o oscillation) {
 	}
 	in.Cause = acc.metricsCause()
 	window := acc.manager.At(acc.steps[0].rescale.Time).DownWindow
-	if r, ok := acc.latestRules(hasSpec); ok {
+	if r, ok := acc.latestRules(acc.versions.specs); ok {
 		window = r.down.window
 		if in.Cause.Type == CauseMetrics {
 			damping := "each dip outlasts the scale-down window of " + correlate.Duration(window)
@@ -239,8 +235,11 @@ func (acc *account) tellConflict(c conflict) {
 
 func (acc *account) notes() []string {
 	notes := policyNotes(acc.steps)
-	if edits := acc.rangeEdits(); len(edits) > 0 && acc.incident.Cause.Type != schema.CauseUnknown {
-		notes = append(notes, edits[max(len(edits)-toldEdits, 0):]...)
+	if acc.incident.Cause.Type != schema.CauseUnknown {
+		notes = append(notes, acc.versions.edits...)
+	}
+	if !acc.toldFrom.IsZero() {
+		notes = append(notes, correlate.Curtailed(acc.toldFrom))
 	}
 	if acc.held != nil && acc.incident.Severity == schema.SeverityProblem {
 		notes = append(notes, acc.held.String())
@@ -255,22 +254,10 @@ func (acc *account) notes() []string {
 	if len(acc.intrusions) > 0 && acc.incident.Cause.Type != CauseFight {
 		notes = append(notes, acc.intrusions[len(acc.intrusions)-1].words()+".")
 	}
-	if _, ok := acc.latestRules(hasSpec); !ok && len(acc.steps) > 0 {
+	if _, ok := acc.latestRules(acc.versions.specs); !ok && len(acc.steps) > 0 {
 		notes = append(notes, "Without the HPA's spec, what bound each step and why it rests where it does cannot be known.")
 	}
 	return notes
-}
-
-// latestVersion prefers one that shows the whole spec.
-func (a *autoscaler) latestVersion() (version, bool) {
-	for _, enough := range []func(version) bool{hasSpec, hasRange} {
-		for _, v := range slices.Backward(a.versions) {
-			if enough(v) {
-				return v, true
-			}
-		}
-	}
-	return &state.Version[kube.HPA]{}, false
 }
 
 func (acc *account) details() Details {
@@ -284,7 +271,7 @@ func (acc *account) details() Details {
 	if acc.held != nil {
 		details.Holding, details.HoldingReason = new(acc.held.String()), &acc.held.hold
 	}
-	if v, ok := acc.latestVersion(); ok {
+	if v, ok := acc.versions.latest(); ok {
 		details.Spec = specOf(v, rulesOf(v.Object, acc.manager.At(v.Time)))
 	}
 	for _, in := range acc.intrusions {

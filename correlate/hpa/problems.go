@@ -128,30 +128,22 @@ func (a *autoscaler) coexistsWith(rival *autoscaler) bool {
 
 // listedWith reports whether one file holds snapshots of both.
 func (a *autoscaler) listedWith(rival *autoscaler) bool {
-	files := map[string]bool{}
-	for _, v := range a.versions {
-		files[listing(v)] = true
+	for file := range a.versions.listings {
+		if rival.versions.listings[file] {
+			return true
+		}
 	}
-	return slices.ContainsFunc(rival.versions, func(v version) bool { return listing(v) != "" && files[listing(v)] })
-}
-
-// listing names the file of a snapshot, and is empty for a write.
-func listing(v version) string {
-	if v.Sighting.Change != schema.ChangeSnapshot {
-		return ""
-	}
-	return v.Sighting.Origin[:max(strings.LastIndexByte(v.Sighting.Origin, ':'), 0)]
+	return false
 }
 
 // outlivesAudit reports whether an audit log shows the HPA and not its end.
-func (a *autoscaler) outlivesAudit() bool {
-	return slices.ContainsFunc(a.versions, func(v version) bool { return v.Sighting.Change != schema.ChangeSnapshot }) && !a.versions[len(a.versions)-1].Deleted
-}
+func (a *autoscaler) outlivesAudit() bool { return a.versions.audited && !a.versions.deleted() }
 
 func (a *autoscaler) targetLink() schema.Link {
 	link := schema.Link{What: fmt.Sprintf("%s scales %s", a.name(), a.targetName()), Basis: schema.Stated, Lane: schema.LaneReplicas}
-	if len(a.versions) > 0 {
-		link.Time, link.Evidence = schema.When(a.versions[0].Object.Meta.CreationTimestamp), []schema.Evidence{a.versions[0].Evidence()}
+	if a.versions.Len() > 0 {
+		first := a.versions.At(0)
+		link.Time, link.Evidence = schema.When(first.Object.Meta.CreationTimestamp), []schema.Evidence{first.Evidence()}
 	} else if len(a.own) > 0 {
 		link.Time, link.Evidence = schema.When(a.own[0].Time), a.own[0].Evidence()
 	}
@@ -167,11 +159,10 @@ func (a *autoscaler) ambiguity() (schema.Link, bool) {
 			return link, true
 		}
 	}
-	for _, v := range a.versions {
-		if active := v.Object.Status.Conditions.Get("ScalingActive"); active.Reason == reasonAmbiguous {
-			link.Time, link.Evidence = schema.When(v.Time), []schema.Evidence{{Origin: v.Sighting.Origin, Text: cmp.Or(active.Message, active.Reason)}}
-			return link, true
-		}
+	if v := a.versions.ambiguous; v != nil {
+		active := v.Object.Status.Conditions.Get("ScalingActive")
+		link.Time, link.Evidence = schema.When(v.Time), []schema.Evidence{{Origin: v.Sighting.Origin, Text: cmp.Or(active.Message, active.Reason)}}
+		return link, true
 	}
 	return link, false
 }

@@ -8,6 +8,7 @@ import (
 
 	"backwake/correlate"
 	"backwake/correlate/manager"
+	"backwake/correlate/paged"
 	"backwake/correlate/state"
 	"backwake/schema"
 	"backwake/schema/kube"
@@ -32,8 +33,11 @@ func Simulate(sim Simulation) (correlate.Findings, error) {
 		if sim.Name != "" && sim.Name != life.Ref.Name && sim.Name != life.Ref.Key() {
 			continue
 		}
-		a := &autoscaler{ref: life.Ref, versions: versionsOf(life)}
-		v, _ := a.latestVersion()
+		a := &autoscaler{ref: life.Ref, versions: history{List: newVersionPool(paged.Spill{}).NewList()}}
+		for _, v := range life.Versions {
+			a.versions.add(&v)
+		}
+		v, _ := a.versions.latest()
 		r := rulesOf(v.Object, manager.Defaults())
 		if err := r.check(v); err != nil {
 			return found, fmt.Errorf("%s %w", a.name(), err)

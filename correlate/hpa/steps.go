@@ -118,7 +118,7 @@ func (a *autoscaler) sizeLeftBy(previous step, next schema.Rescale) *int32 {
 // replay finds what bound a step.
 func (a *autoscaler) replay(s *step, earlier []step) {
 	var hasRules bool
-	s.rules, hasRules = a.rulesAt(s.rescale.Time, hasSpec)
+	s.rules, hasRules = a.rulesAt(s.rescale.Time, a.versions.specs)
 	status, hasStatus := a.statusOf(s.rescale)
 	if skippedMetrics(s.rescale) {
 		if hasRules {
@@ -127,7 +127,7 @@ func (a *autoscaler) replay(s *step, earlier []step) {
 		return
 	}
 	if proposal, ok := a.proposalFor(s.rescale); ok {
-		s.Recommended, s.metricEvidence = new(proposal.size), []schema.Evidence{proposal.evidence}
+		s.Recommended, s.metricEvidence = new(proposal.Size), []schema.Evidence{proposal.Evidence}
 	}
 	if !hasRules || s.direction == 0 {
 		return
@@ -139,12 +139,13 @@ func (a *autoscaler) replay(s *step, earlier []step) {
 	s.bound = new(s.closestBound(earlier))
 	var limited string
 	if hasStatus {
-		limited = limitedReason(a.versions[status])
-		if metric, ok := s.rules.leadingReading(a.versions[status].Object); ok {
-			s.metric, s.metricEvidence = &metric, append(s.metricEvidence, a.versions[status].Evidence())
+		v := a.versions.At(status)
+		limited = limitedReason(v)
+		if metric, ok := s.rules.leadingReading(v.Object); ok {
+			s.metric, s.metricEvidence = &metric, append(s.metricEvidence, v.Evidence())
 		}
 	}
-	stillHeld := hasStatus && status+1 < len(a.versions) && stabilized(a.versions[status+1], s.direction)
+	stillHeld := hasStatus && status+1 < a.versions.Len() && stabilized(a.versions.At(status+1), s.direction)
 	s.LimitedBy, s.Inferred = s.limits(limited, stillHeld)
 	if s.Inferred && len(s.LimitedBy) == 0 && s.followsUnsizedStep(earlier) {
 		s.LimitedBy, s.Inferred = nil, false
@@ -209,19 +210,14 @@ func (s step) closestBound(earlier []step) bound {
 	return b
 }
 
-// proposalAfter is the index of the first proposal later than t.
-func (a *autoscaler) proposalAfter(t time.Time) int {
-	return sort.Search(len(a.proposals), func(i int) bool { return a.proposals[i].time.After(t) })
-}
-
 // proposalFor returns the recommendation of a step's own sync. A line names
 // only the target, so it is of no use where two HPAs share one.
 func (a *autoscaler) proposalFor(rescale schema.Rescale) (proposal, bool) {
-	i := a.proposalAfter(rescale.Time.Add(rescale.Slack)) - 1
-	if i < 0 || rescale.Slack > correlate.Disorder || rescale.Time.Sub(a.proposals[i].time) > correlate.Disorder {
+	i := a.proposals.FirstAfter(rescale.Time.Add(rescale.Slack)) - 1
+	if i < 0 || rescale.Slack > correlate.Disorder || rescale.Time.Sub(a.proposals.At(i).Time) > correlate.Disorder {
 		return proposal{}, false
 	}
-	return a.proposals[i], len(a.rivals) == 0 || a.proposals[i].named
+	return *a.proposals.At(i), len(a.rivals) == 0 || a.proposals.At(i).Named
 }
 
 // delay is how long a window held the step back, or nil if that is not known.
@@ -242,12 +238,18 @@ func (a *autoscaler) delay(s step, earlier []step, status int, hasStatus bool) *
 	switch {
 	case window == 0, paced:
 	case s.Recommended != nil:
-		for i := a.proposalAfter(since) - 1; i >= 0 && a.proposals[i].time.After(earliest) && !s.direction.beyond(s.ToSize, a.proposals[i].size); i-- {
-			since = a.proposals[i].time
+		for p := range a.proposals.Before(a.proposals.FirstAfter(since)) {
+			if !p.Time.After(earliest) || s.direction.beyond(s.ToSize, p.Size) {
+				break
+			}
+			since = p.Time
 		}
 	case hasStatus && !stairs:
-		for i := status - 1; i >= 0 && stabilized(a.versions[i], s.direction) && !a.wantsNoChange(i, s); i-- {
-			since = a.versions[i].Time
+		for v := range a.versions.Before(status) {
+			if !stabilized(v, s.direction) || s.unwantedAt(v) {
+				break
+			}
+			since = v.Time
 		}
 	default:
 		return nil
@@ -263,10 +265,10 @@ func (a *autoscaler) lastWriteBefore(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// wantsNoChange reports whether a status shows metrics that do not yet ask for
+// unwantedAt reports whether a status shows metrics that do not yet ask for
 // a move in the step's direction.
-func (a *autoscaler) wantsNoChange(status int, s step) bool {
-	metric, ok := s.rules.leadingReading(a.versions[status].Object)
+func (s step) unwantedAt(status version) bool {
+	metric, ok := s.rules.leadingReading(status.Object)
 	return ok && !s.direction.beyond(s.rules.wantedBy(metric, *s.FromSize), *s.FromSize)
 }
 
@@ -288,7 +290,7 @@ func (a *autoscaler) unlistedSteps() int {
 	for _, event := range a.distinctEvents() {
 		total += countOf(event)
 	}
-	return max(total-len(a.own), 0)
+	return max(total-a.stepCount, 0)
 }
 
 // distinctEvents keeps the sighting of each rescale Event with the highest count.

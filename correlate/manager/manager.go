@@ -67,14 +67,30 @@ type change struct {
 type Agents []note
 
 // With adds those of some more writes.
-func (a Agents) With(writes []schema.Object) Agents {
+func (a Agents) With(writes ...schema.Object) Agents {
+	const many = 8192
 	for _, write := range writes {
 		if version, ok := strings.CutPrefix(write.UserAgent, schema.ActorControllerManager+"/"); ok {
+			if len(a) == cap(a) && len(a) >= many {
+				a = a.thinned()
+			}
 			// A few releases make all the writes, so their text is shared.
 			a = append(a, note{time: write.Time, key: keyAgent, value: unique.Make(version).Value()})
 		}
 	}
 	return a
+}
+
+// thinned keeps only the ends of each release's run of writes, and room for as many again.
+func (a Agents) thinned() Agents {
+	slices.SortFunc(a, compareNotes)
+	kept := a[:0]
+	for i, n := range a {
+		if i == 0 || i == len(a)-1 || n.value != kept[len(kept)-1].value || n.value != a[i+1].value {
+			kept = append(kept, n)
+		}
+	}
+	return slices.Grow(kept, len(kept))
 }
 
 // Read builds the history from FactFlag and FactVersion facts, and from the agents, which it takes over.
@@ -88,9 +104,7 @@ func Read(facts []schema.Fact, agents Agents) History {
 			notes = append(notes, note{time: fact.Time, key: fact.Key, value: fact.Reason})
 		}
 	}
-	slices.SortFunc(notes, func(a, b note) int {
-		return cmp.Or(a.time.Compare(b.time), cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value))
-	})
+	slices.SortFunc(notes, compareNotes)
 	var history History
 	current := Defaults()
 	for _, note := range notes {
@@ -122,6 +136,10 @@ func (h History) At(t time.Time) Settings {
 type note struct {
 	time       time.Time
 	key, value string
+}
+
+func compareNotes(a, b note) int {
+	return cmp.Or(a.time.Compare(b.time), cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value))
 }
 
 const (

@@ -19,7 +19,7 @@ func TestSettingsFollowAnUpgrade(t *testing.T) {
 		{Sighting: hour(3), Kind: schema.FactFlag, Key: "feature-gates", Reason: "LogarithmicScaleDown=false"},
 		{Sighting: byScheduler, Kind: schema.FactFlag, Key: "feature-gates", Reason: "PodDeletionCost=false"},
 		{Sighting: hour(3), Kind: schema.FactVersion, Actor: schema.ActorControllerManager, Reason: "v1.22.4-eks-1"},
-	}, manager.Agents{}.With([]schema.Object{{Sighting: hour(2), UserAgent: "kube-controller-manager/v1.21.9 (linux/amd64)"}, {Sighting: hour(1), UserAgent: "kubectl/v1.30.0"}}))
+	}, manager.Agents{}.With(schema.Object{Sighting: hour(2), UserAgent: "kube-controller-manager/v1.21.9 (linux/amd64)"}, schema.Object{Sighting: hour(1), UserAgent: "kubectl/v1.30.0"}))
 
 	if before := history.At(hour(1).Time); before.Minor != 21 || before.Tolerance != 0.1 || before.Enabled("PodDeletionCost", 22) {
 		t.Errorf("before: %+v", before)

@@ -2,14 +2,13 @@ package membership
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"backwake/correlate/state"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
 
 // provider is the cloud that a cluster runs on, or empty if nothing shows it.
@@ -33,7 +32,7 @@ type cluster struct {
 	moments  moments
 	syncs    syncs
 	pools    map[string]pool
-	services map[string]kube.Service
+	services map[string]serviceState
 	provider provider
 	// minor is the Kubernetes version of the service controller, or 0.
 	minor int
@@ -42,51 +41,14 @@ type cluster struct {
 	nodesSeen int
 }
 
-func newCluster(in Input) *cluster {
-	c := &cluster{pools: map[string]pool{}, services: map[string]kube.Service{}, syncs: newSyncs(in)}
-	for _, fact := range in.Facts {
-		if fact.Node != "" && fact.Group != "" {
-			c.pools[fact.Node] = pool{name: fact.Group}
-		}
+func newCluster(in *Input) *cluster {
+	c := &cluster{
+		syncs: newSyncs(in), pools: in.facts.pools, services: in.services,
+		provider: cmp.Or(in.calls.provider, in.nodes.provider), minor: cmp.Or(in.calls.minor, in.nodes.minor),
 	}
-	for _, life := range in.Nodes {
-		c.learnNode(life)
-	}
-	for _, life := range in.Services {
-		c.services[life.Ref.Key()] = life.Last().Object
-	}
-	for _, operation := range in.Operations {
-		c.provider = cmp.Or(providerOfSource[operation.Source], c.provider)
-		if operation.Type == schema.CallerServiceController {
-			c.minor = cmp.Or(minorOf(operation.Version), c.minor)
-		}
-	}
-	for _, life := range in.Nodes {
-		if last := life.Last(); last.Whole && !last.Deleted {
-			if c.nodesSeen++; c.excludes(last.Object) {
-				c.excluded = append(c.excluded, life.Ref.Name)
-			}
-		}
-	}
-	c.moments = c.newMoments(in)
+	maps.Copy(c.pools, in.nodes.pools)
+	c.learnMoments(in)
 	return c
-}
-
-// learnNode takes the newest kubelet's version for the controller's, which is never older.
-func (c *cluster) learnNode(life state.Life[kube.Node]) {
-	for _, version := range life.Versions {
-		node := version.Object
-		c.minor = max(c.minor, minorOf(node.Status.NodeInfo.KubeletVersion))
-		if scheme, _, _ := strings.Cut(node.Spec.ProviderID, ":"); slices.Contains([]provider{onGCP, onAWS, onAzure}, provider(scheme)) {
-			c.provider = provider(scheme)
-		}
-		if i := slices.IndexFunc(kube.PoolLabels, func(label string) bool { return node.Meta.Labels[label] != "" }); i >= 0 {
-			c.pools[life.Ref.Name] = pool{node.Meta.Labels[kube.PoolLabels[i]], kube.PoolLabels[i]}
-		}
-		if node.Meta.Labels[gkePoolLabel] != "" {
-			c.provider = onGCP
-		}
-	}
 }
 
 // minorOf reads the 34 of "v1.34.3-gke.1", or gives 0.
@@ -117,15 +79,6 @@ const (
 
 // before reports whether the controller is known to be older than a version.
 func (c *cluster) before(minor int) bool { return c.minor != 0 && c.minor < minor }
-
-func (c *cluster) excludes(node kube.Node) bool {
-	value, labelled := node.Meta.Labels[exclusionLabel]
-	if excluded, err := strconv.ParseBool(value); err == nil && !c.before(readsLabelValueSince) {
-		return excluded
-	}
-	_, labelledOld := node.Meta.Labels[oldExclusionLabel]
-	return labelled || labelledOld && c.before(heedsLabelSince)
-}
 
 var aksNodeName = regexp.MustCompile(`^aks-([a-z0-9]+)-[0-9]+-vmss`)
 

@@ -5,110 +5,97 @@ package membership
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
 
 	"backwake/correlate"
-	"backwake/correlate/state"
+	"backwake/correlate/paged"
 	"backwake/schema"
-	"backwake/schema/kube"
 )
 
-// FactKinds are the kinds of fact that Input.Facts takes.
-var FactKinds = []schema.FactKind{schema.FactLBSync, schema.FactInstance, schema.FactNodeAdded, schema.FactNodeReady, schema.FactNodeGone}
-
-// News leaves out the facts that only name a machine's pool again, as each write to a Node does.
-func News(facts iter.Seq[schema.Fact]) (news []schema.Fact) {
-	pools := map[string]string{}
-	for fact := range facts {
-		if fact.Kind != schema.FactInstance || fact.Reason == schema.InstanceLaunched || fact.Group != "" && fact.Group != pools[fact.Node] {
-			news = append(news, fact)
-		}
-		pools[fact.Node] = cmp.Or(fact.Group, pools[fact.Node])
-	}
-	return news
-}
-
-// Input is one cluster's records, each list in order of time.
-type Input struct {
-	// Since is the start of what is reported. What is older is only evidence.
-	Since      time.Time
-	Operations []schema.LBOperation
-	Facts      []schema.Fact
-	Nodes      []state.Life[kube.Node]
-	Services   []state.Life[kube.Service]
-}
-
-// Correlate gives one incident for each load balancer that anything happened to.
-func Correlate(in Input) correlate.Findings {
-	cluster := newCluster(in)
-	var findings correlate.Findings
-	for _, s := range splitStories(in, cluster) {
+// Correlate tells one incident for each load balancer that anything happened to,
+// as it goes, and gives the rest of its findings.
+func Correlate(in *Input, tell func(schema.Incident)) (findings correlate.Findings) {
+	cluster, count := newCluster(in), 0
+	for s := range in.stories {
+		s.cluster = cluster
+		s.orderOperations()
+		s.testInferredControllers()
 		s.replay()
-		s.dropBefore(in.Since)
+		s.dropBefore(correlate.Later(in.since, s.toldFrom))
 		if s.worthTelling() {
-			findings.Incidents = append(findings.Incidents, s.incident())
+			tell(s.incident())
+			count++
 		}
 	}
-	if count := len(findings.Incidents); count > 0 {
+	if count > 0 {
 		findings.Checked = []string{fmt.Sprintf("Who changed the members of %s, and whether anyone undid it.", correlate.Count(count, "load balancer"))}
 	}
 	return findings
 }
 
-// story is the history of one load balancer.
-type story struct {
-	cluster *cluster
+// storyKey names a load balancer, or else its Service.
+type storyKey struct{ name, scope string }
+
+// subject is what a story is about.
+type subject struct {
 	// balancer is empty if only the Service is known, and both are for a log
 	// line that speaks of all load balancers or of none.
 	balancer, scope  string
 	service, ingress string
 	kind             schema.MemberKind
-	operations       []*schema.LBOperation
+}
+
+// story is the history of one load balancer.
+type story struct {
+	cluster *cluster
+	subject
+	operations []*schema.LBOperation
 	// steps are the failed syncs and those that found no node.
 	steps []schema.Fact
+	// toldFrom is zero unless there are too many of either to tell them all.
+	toldFrom time.Time
 
 	history
 }
 
-func splitStories(in Input, c *cluster) []*story {
-	var stories []*story
-	byKey, byService := map[[2]string]*story{}, map[string]*story{}
-	of := func(balancer, scope, service string) *story {
-		key := [2]string{cmp.Or(balancer, service), scope}
-		if byKey[key] == nil {
-			byKey[key] = &story{cluster: c, balancer: balancer, scope: scope}
-			stories = append(stories, byKey[key])
+// stories reads one story after another. A Service's steps go to the load balancer that it had last.
+func (in *Input) stories(yield func(*story) bool) {
+	keys, stepsOf := in.calls.operations.Keys, map[storyKey]*paged.List[schema.Fact]{}
+	for _, service := range in.facts.steps.Keys {
+		key, known := in.calls.latest[service]
+		if !known {
+			key = storyKey{name: service}
 		}
-		byKey[key].service = cmp.Or(byKey[key].service, service)
-		return byKey[key]
+		if in.calls.subjects[key] == nil {
+			keys, in.calls.subjects[key] = append(keys, key), &subject{service: service}
+		}
+		stepsOf[key] = paged.Merge(stepsOf[key], in.facts.steps.Of(service))
 	}
-	for i := range in.Operations {
-		operation := &in.Operations[i]
-		s := of(operation.LoadBalancer, operation.Scope, operation.Service)
-		s.ingress, s.kind = cmp.Or(s.ingress, operation.Ingress), cmp.Or(s.kind, operation.MemberKind)
-		s.operations = append(s.operations, operation)
-		if s.service != "" && !operation.Echo {
-			byService[s.service] = s
+	for _, key := range keys {
+		if !yield(newStory(*in.calls.subjects[key], in.calls.operations.Of(key), stepsOf[key])) {
+			return
 		}
 	}
-	for _, fact := range in.Facts {
-		if step := schema.LBStep(fact.Reason); fact.Kind != schema.FactLBSync || step != schema.LBSyncFailed && step != schema.LBNoNodes {
-			continue
-		}
-		service := fact.Object.Key()
-		if byService[service] == nil {
-			byService[service] = of("", "", service)
-		}
-		byService[service].steps = append(byService[service].steps, fact)
-	}
-	for _, s := range stories {
-		s.orderOperations()
-		s.testInferredControllers()
-	}
-	return stories
 }
+
+func newStory(about subject, operations *paged.List[schema.LBOperation], steps *paged.List[schema.Fact]) *story {
+	s, latest := &story{subject: about, steps: steps.Latest(correlate.MostActions)}, operations.Latest(correlate.MostActions)
+	for i := range latest {
+		s.operations = append(s.operations, &latest[i])
+	}
+	// The first calls have no history to be read against, so they are only evidence.
+	if len(latest) < operations.Len() {
+		s.toldFrom = latest[len(latest)/evidenceShare].Time
+	}
+	if len(s.steps) < steps.Len() {
+		s.toldFrom = correlate.Later(s.toldFrom, s.steps[0].Time)
+	}
+	return s
+}
+
+// evidenceShare makes a tenth of a story that is cut short evidence for the rest.
+const evidenceShare = 10
 
 // orderOperations settles the order within one stamp: a removal comes before
 // the addition that may undo it.

@@ -84,7 +84,7 @@ func (s *story) keepOut(controller schema.Party, nodes []string) []schema.Fix {
 			Change: fmt.Sprintf("kubectl annotate service %s service.beta.kubernetes.io/aws-load-balancer-target-node-labels=%s", target, s.wantedPool(pools)),
 		})
 	}
-	if s.cluster.services[s.service].Spec.ExternalTrafficPolicy != "Local" && !strings.HasPrefix(s.balancer, "k8s-ig--") {
+	if s.cluster.services[s.service].last.Spec.ExternalTrafficPolicy != "Local" && !strings.HasPrefix(s.balancer, "k8s-ig--") {
 		fixes = append(fixes, schema.Fix{
 			What:   "Or leave them in and stop their traffic: nodes without a Pod of the Service then fail the health check.",
 			Change: "kubectl patch service " + target + ` -p '{"spec":{"externalTrafficPolicy":"Local"}}'`,

@@ -38,7 +38,7 @@ func (s *story) stillOut() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.last)), func(member string) bool {
 		removal := s.last[member]
 		return removal.action != schema.LBRemove || removal.Type != schema.CallerUser && removal.Type != schema.CallerTerraform ||
-			slices.ContainsFunc(s.cluster.moments.ofNode[member], func(m moment) bool { return m.turn == left && m.To.After(removal.Time) }) ||
+			s.cluster.moments.lastLeft[member].After(removal.Time) ||
 			slices.Contains(s.cluster.excluded, member)
 	})
 }
@@ -54,7 +54,7 @@ func (s *story) notes() []string {
 	byService := controller.Type == schema.CallerServiceController && s.kind == ""
 	note(byService && len(s.reverts)+len(out) > 0, "No timer does this. A removed node comes back at the next sync: when any node joins or leaves, the Service is edited, or the controller restarts.")
 	note(controller.Type != "" && len(out) > 0, "Still out, until the next sync: %s.", correlate.List(out))
-	note(len(s.reverts) > 0 && s.kind == "" && s.cluster.services[s.service].Spec.ExternalTrafficPolicy == "Local",
+	note(len(s.reverts) > 0 && s.kind == "" && s.cluster.services[s.service].last.Spec.ExternalTrafficPolicy == "Local",
 		"With externalTrafficPolicy Local every node stays a member, but one without a Pod of the Service fails the health check and gets no traffic.")
 	s.noteExclusions(note)
 	note(s.shared(), "This load balancer is shared by the cluster's Services, so a sync of any of them writes it.")
@@ -69,6 +69,7 @@ func (s *story) notes() []string {
 	}
 	note(len(s.changes) > 0 && len(s.unlisted) > 0, "What %s changed is not known: the records do not list all the members.", correlate.Count(len(s.unlisted), "update"))
 	note(len(s.changes) > 0 && !s.seenIn(true), "These are the members that the controller asked for. Changes made in the cloud, such as removals by hand, show only in the cloud's audit log.")
+	note(!s.toldFrom.IsZero(), "%s", correlate.Curtailed(s.toldFrom))
 	return notes
 }
 

@@ -61,7 +61,7 @@ func (s *story) memberReason(c *change, member string, undone bool) string {
 	case undone:
 		return "did not count as eligible, and the controller removes every other member"
 	case found != nil:
-		return string(found.turn)
+		return string(found.Turn)
 	case c.action == schema.LBAdd:
 		return "counted as eligible"
 	}

@@ -72,8 +72,8 @@ func (s *story) cameAnew(member string, removal, addition *change) bool {
 	if was, is := removal.targetOf(member), addition.targetOf(member); was != is && was != member && is != member {
 		return true
 	}
-	return latest(s.cluster.moments.ofNode[member], removal.Time, addition.Action, func(m moment) bool {
-		news := m.turn == joined && !m.announced || m.turn == left || m.turn == included || m.turn == overruled || removal.Type.Reconciles() && m.turn.enters()
+	return latest(s.cluster.moments.ofNode.Of(member), removal.Time, addition.Action, func(m moment) bool {
+		news := m.Turn == joined && !m.Announced || m.Turn == left || m.Turn == included || m.Turn == overruled || removal.Type.Reconciles() && m.Turn.enters()
 		return news && m.From.After(removal.Time)
 	}) != nil
 }
@@ -97,7 +97,7 @@ func (s *story) purged(member string, addition, removal *change) bool {
 	if earlier := addition.previous[member]; earlier != nil && (earlier.action != schema.LBRemove || !sameParty(earlier.Party, removal.Party)) {
 		return false
 	}
-	return latest(s.cluster.moments.ofNode[member], addition.Time, removal.Action, func(m moment) bool {
-		return !m.turn.enters() && s.cluster.heeds(removal.Type, m.turn)
+	return latest(s.cluster.moments.ofNode.Of(member), addition.Time, removal.Action, func(m moment) bool {
+		return !m.Turn.enters() && s.cluster.heeds(removal.Type, m.Turn)
 	}) == nil
 }

@@ -2,10 +2,10 @@ package membership
 
 import (
 	"slices"
-	"sort"
 	"time"
 
 	"backwake/correlate"
+	"backwake/correlate/paged"
 	"backwake/schema"
 )
 
@@ -22,57 +22,37 @@ const (
 // sync is the service controller's own record of one of its syncs.
 type sync struct {
 	schema.Action
-	service string
-	// ensure is set for a sync of one Service, and unset for one of the node set.
-	ensure bool
-	// logged is set if it comes from a log, which unlike Events misses none.
-	logged bool
+	Service string
+	// Ensure is set for a sync of one Service, and unset for one of the node set, which cites no record.
+	Ensure bool
+	// Logged is set if it comes from a log, which unlike Events misses none.
+	Logged bool
 }
+
+func syncTime(s *sync) time.Time { return s.Time }
 
 // syncs holds each list in order of time.
 type syncs struct {
 	// byService holds all of them under anyService too.
-	byService map[string][]sync
-	starts    []moment
+	byService map[string]*paged.List[sync]
+	starts    *paged.List[moment]
 	// failures are each Service's failed syncs.
-	failures map[string][]moment
+	failures *paged.Lists[string, moment]
 }
 
-func newSyncs(in Input) syncs {
-	s := syncs{byService: map[string][]sync{}, failures: map[string][]moment{}}
-	add := func(found sync) {
-		s.byService[found.service], s.byService[anyService] = append(s.byService[found.service], found), append(s.byService[anyService], found)
+func newSyncs(in *Input) syncs {
+	updates, ensures := in.calls.syncs, in.facts.ensures
+	s := syncs{byService: map[string]*paged.List[sync]{}, starts: in.facts.starts, failures: in.facts.failures}
+	for _, service := range correlate.Distinct(slices.Concat(updates.Keys, ensures.Keys)) {
+		s.byService[service] = paged.Merge(updates.Of(service), ensures.Of(service))
 	}
-	for _, operation := range in.Operations {
-		if !operation.InCloud && operation.Verb == schema.LBSet {
-			add(sync{Action: operation.Action, service: operation.Service})
-		}
-	}
-	for _, fact := range in.Facts {
-		if fact.Kind != schema.FactLBSync {
-			continue
-		}
-		at := moment{Span: schema.Span{From: fact.Time, To: fact.Time.Add(fact.Slack)}, evidence: fact.Evidence()}
-		switch service := fact.Object.Key(); schema.LBStep(fact.Reason) {
-		case schema.LBStarted:
-			s.starts = append(s.starts, at)
-		case schema.LBSyncFailed:
-			s.failures[service] = append(s.failures[service], at)
-		case schema.LBEnsuring:
-			add(sync{Action: fact.Action(), service: service, ensure: true, logged: fact.Format == schema.FormatLog})
-		}
-	}
-	for _, list := range s.byService {
-		slices.SortStableFunc(list, func(a, b sync) int { return a.Time.Compare(b.Time) })
-	}
+	s.byService[anyService] = paged.Merge(updates.Merged(), ensures.Merged())
 	return s
 }
 
 // between gives a Service's syncs in a span of time.
 func (s syncs) between(service string, from, until time.Time) []sync {
-	list := s.byService[service]
-	list = list[sort.Search(len(list), func(i int) bool { return !list[i].Time.Before(from) }):]
-	return list[:sort.Search(len(list), func(i int) bool { return list[i].Time.After(until) })]
+	return s.byService[service].Between(from, until)
 }
 
 // near gives the sync nearest to a call, among those that can have made it, or nil.
@@ -89,7 +69,7 @@ func (s syncs) near(service string, call schema.Action, within time.Duration) *s
 
 // firstSince reports whether a sync is its Service's first ensure after a time.
 func (s syncs) firstSince(ensure *sync, since time.Time) bool {
-	return !slices.ContainsFunc(s.between(ensure.service, since, ensure.Time.Add(-correlate.Disorder)), func(other sync) bool { return other.ensure })
+	return !slices.ContainsFunc(s.between(ensure.Service, since, ensure.Time.Add(-correlate.Disorder)), func(other sync) bool { return other.Ensure })
 }
 
 // ensuredWith counts the Services that were ensured at about the same time.
@@ -97,8 +77,8 @@ func (s syncs) ensuredWith(ensure *sync) int {
 	const together = 5 * time.Second
 	services := map[string]bool{}
 	for _, other := range s.between(anyService, ensure.Time.Add(-together), ensure.Time.Add(together)) {
-		if other.ensure {
-			services[other.service] = true
+		if other.Ensure {
+			services[other.Service] = true
 		}
 	}
 	return len(services)

@@ -44,12 +44,12 @@ func (m *moment) trigger(kind TriggerType, basis schema.Basis, text string) trig
 	if basis == schema.ByTiming {
 		text = "probably that " + text
 	}
-	return trigger{kind, text, basis, m.From, []schema.Evidence{m.evidence}}
+	return trigger{kind, text, basis, m.From, []schema.Evidence{m.Evidence}}
 }
 
 func (m *moment) nodeTrigger(basis schema.Basis) trigger {
-	kind := cmp.Or(map[turn]TriggerType{joined: NodeJoined, left: NodeLeft}[m.turn], NodeChanged)
-	found := m.trigger(kind, basis, "node "+m.subject+" "+string(m.turn))
+	kind := cmp.Or(map[turn]TriggerType{joined: NodeJoined, left: NodeLeft}[m.Turn], NodeChanged)
+	found := m.trigger(kind, basis, "node "+m.Subject+" "+string(m.Turn))
 	if m.To.Sub(m.From) > correlate.Disorder {
 		found.at = time.Time{}
 	}
@@ -57,8 +57,8 @@ func (m *moment) nodeTrigger(basis schema.Basis) trigger {
 }
 
 func (m *moment) serviceTrigger(basis schema.Basis) trigger {
-	kind := cmp.Or(map[schema.Change]TriggerType{schema.ChangeCreate: ServiceCreated, schema.ChangeDelete: ServiceDeleted}[m.change], ServiceEdited)
-	return m.trigger(kind, basis, m.what)
+	kind := cmp.Or(map[schema.Change]TriggerType{schema.ChangeCreate: ServiceCreated, schema.ChangeDelete: ServiceDeleted}[m.Change], ServiceEdited)
+	return m.trigger(kind, basis, m.What)
 }
 
 // heeds reports whether a turn changes what a controller wants.
@@ -151,13 +151,13 @@ func (s *story) turnOf(c *change, member string) *moment {
 	} else if c.action == schema.LBSet {
 		since = c.Time.Add(-promptly)
 	}
-	found := latest(s.cluster.moments.ofNode[member], since, c.Action, func(m moment) bool {
-		return m.turn.enters() == (c.action != schema.LBRemove) && s.cluster.heeds(c.Type, m.turn) &&
-			(c.previous[member] == nil || !m.turn.enters() || !m.From.Before(since))
+	found := latest(s.cluster.moments.ofNode.Of(member), since, c.Action, func(m moment) bool {
+		return m.Turn.enters() == (c.action != schema.LBRemove) && s.cluster.heeds(c.Type, m.Turn) &&
+			(c.previous[member] == nil || !m.Turn.enters() || !m.From.Before(since))
 	})
 	// Where readiness may not count, a node that joins is added for that alone.
-	if found != nil && found.turn == ready && s.cluster.minor == 0 && c.Type == schema.CallerServiceController {
-		return cmp.Or(latest(s.cluster.moments.ofNode[member], c.Time.Add(-promptly), c.Action, func(m moment) bool { return m.turn == joined }), found)
+	if found != nil && found.Turn == ready && s.cluster.minor == 0 && c.Type == schema.CallerServiceController {
+		return cmp.Or(latest(s.cluster.moments.ofNode.Of(member), c.Time.Add(-promptly), c.Action, func(m moment) bool { return m.Turn == joined }), found)
 	}
 	return found
 }
@@ -167,7 +167,7 @@ func (s *story) ownCause(c *change) (cause *moment) {
 	undone := setOf(c.undone)
 	for _, member := range c.members {
 		found := s.turnOf(c, member)
-		if found == nil || found.announced && undone[member] || !s.cluster.startsSync(c.Type, found.turn) || c.Time.Sub(found.To) > eventually {
+		if found == nil || found.Announced && undone[member] || !s.cluster.startsSync(c.Type, found.Turn) || c.Time.Sub(found.To) > eventually {
 			continue
 		}
 		if cause == nil || found.From.After(cause.From) {
@@ -187,7 +187,7 @@ func (s *story) findTrigger(b batch, c *change, own *moment, inferred *trigger) 
 	case ensure != nil && (own == nil || own.To.Before(ensure.Time.Add(-correlate.Disorder))):
 		return s.ensureTrigger(ensure)
 	case b.failed != nil && c.Time.Sub(b.failed.Time) <= eventually+soon && (own == nil || own.From.Before(b.failed.Time)):
-		failure := moment{Span: schema.Span{From: b.failed.Time}, evidence: b.failed.Evidence()[0]}
+		failure := moment{Span: schema.Span{From: b.failed.Time}, Evidence: b.failed.Evidence()[0]}
 		return failure.trigger(Retry, schema.ByTiming, "the controller retried a failed update")
 	case own != nil:
 		return own.nodeTrigger(schema.ByOwner)
@@ -206,7 +206,7 @@ func (s *story) nearestTrigger(b batch, c *change, update bool) trigger {
 		since = b.after
 	}
 	// The cloud drops a deleted machine by itself, so its sync has no call to show for it.
-	departure, edit := latest(s.cluster.moments.departures, since, c.Action, always), latest(s.cluster.moments.edits[s.syncKey()], since, c.Action, always)
+	departure, edit := latest(s.cluster.moments.departures, since, c.Action, always), latest(s.cluster.moments.editsOf(s.syncKey()), since, c.Action, always)
 	switch {
 	case departure != nil && (edit == nil || update):
 		return departure.nodeTrigger(schema.ByTiming)
@@ -239,14 +239,14 @@ func (s *story) syncOf(b batch, c *change) (ensure *sync, update bool) {
 	switch {
 	case found == nil || found.Time.Add(found.Slack).Before(b.after):
 		return nil, false
-	case found.ensure:
+	case found.Ensure:
 		return found, false
 	}
 	return nil, true
 }
 
 func (s *story) lifecycleTrigger(c *change) trigger {
-	if edit := latest(s.cluster.moments.edits[s.service], c.Time.Add(-eventually), c.Action, always); edit != nil {
+	if edit := latest(s.cluster.moments.editsOf(s.service), c.Time.Add(-eventually), c.Action, always); edit != nil {
 		return edit.serviceTrigger(schema.ByOwner)
 	}
 	kind := ServiceCreated
@@ -260,9 +260,9 @@ func (s *story) lifecycleTrigger(c *change) trigger {
 func (s *story) ensureTrigger(ensure *sync) trigger {
 	syncs, since := s.cluster.syncs, ensure.Time.Add(-eventually-soon)
 	fresh := func(m moment) bool { return syncs.firstSince(ensure, m.From.Truncate(time.Second)) }
-	start, edit := latest(syncs.starts, since, ensure.Action, fresh), latest(s.cluster.moments.edits[ensure.service], ensure.Time.Add(-soon), ensure.Action, fresh)
-	failure := latest(syncs.failures[ensure.service], since, ensure.Action, func(m moment) bool { return m.To.Before(ensure.Time) && syncs.firstSince(ensure, m.To) })
-	seen := moment{Span: schema.Span{From: ensure.Time}, evidence: ensure.Evidence()[0]}
+	start, edit := latest(syncs.starts, since, ensure.Action, fresh), latest(s.cluster.moments.editsOf(ensure.Service), ensure.Time.Add(-soon), ensure.Action, fresh)
+	failure := latest(syncs.failures.Of(ensure.Service), since, ensure.Action, func(m moment) bool { return m.To.Before(ensure.Time) && syncs.firstSince(ensure, m.To) })
+	seen := moment{Span: schema.Span{From: ensure.Time}, Evidence: ensure.Evidence()[0]}
 	switch together := syncs.ensuredWith(ensure); {
 	case start != nil:
 		return start.trigger(Restart, schema.ByReplay, "the service controller restarted")
@@ -272,10 +272,10 @@ func (s *story) ensureTrigger(ensure *sync) trigger {
 		return failure.trigger(Retry, schema.ByReplay, "the controller retried a failed sync")
 	case together > 1 && together*2 > syncs.services():
 		return seen.trigger(Restart, schema.ByTiming, fmt.Sprintf("the service controller restarted (it synced %d Services at once)", together))
-	case together == 1 && (ensure.logged || syncs.services() > 1):
-		return seen.trigger(ServiceEdited, schema.ByTiming, "Service "+ensure.service+" was edited (it alone was synced)")
+	case together == 1 && (ensure.Logged || syncs.services() > 1):
+		return seen.trigger(ServiceEdited, schema.ByTiming, "Service "+ensure.Service+" was edited (it alone was synced)")
 	}
-	return trigger{kind: TriggerUnknown, text: "a sync of Service " + ensure.service + ", for a reason not in these records"}
+	return trigger{kind: TriggerUnknown, text: "a sync of Service " + ensure.Service + ", for a reason not in these records"}
 }
 
 // inferFromMembers reads a sync's own calls: a member that the controller adds

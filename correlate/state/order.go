@@ -37,33 +37,40 @@ func read(object schema.Object) sighting {
 	return seen
 }
 
-// splitLives orders the sightings of one name, and parts them by UID. One
-// without a UID belongs to the life that was current at its time.
-func splitLives(sightings []sighting) [][]sighting {
-	placeSnapshots(sightings)
-	var lives [][]sighting
-	lifeOf := map[string]int{}
-	current, currentUID := -1, ""
-	for _, seen := range sightings {
-		uid := seen.Ref.UID
-		life, known := lifeOf[uid]
-		if !known {
-			reborn := uid != "" && currentUID != "" || seen.Change == schema.ChangeCreate && seen.Subresource == "" && current >= 0 && wasWritten(lives[current])
-			if current < 0 || reborn {
-				lives, current, currentUID = append(lives, nil), len(lives), ""
-			}
-			life = current
-			if uid != "" {
-				lifeOf[uid], currentUID = life, uid
-			}
-		}
-		lives[life] = append(lives[life], seen)
-	}
-	return lives
+// life is an object as far as it has been replayed.
+type life struct {
+	document
+	number  int
+	written bool
 }
 
-func wasWritten(life []sighting) bool {
-	return slices.ContainsFunc(life, func(seen sighting) bool { return seen.Change != schema.ChangeSnapshot })
+// namesakes parts the sightings of one name, which come in order, by UID.
+type namesakes struct {
+	byUID      map[string]*life
+	count      int
+	current    *life
+	currentUID string
+}
+
+// lifeOf gives a sighting without a UID to the life that was current at its time.
+func (n *namesakes) lifeOf(seen sighting) *life {
+	uid := seen.Ref.UID
+	found, known := n.byUID[uid]
+	if !known {
+		created := seen.Change == schema.ChangeCreate && seen.Subresource == ""
+		if n.current == nil || uid != "" && n.currentUID != "" || created && n.current.written {
+			n.current, n.currentUID = &life{document: document{body: []byte("{}")}, number: n.count}, ""
+			n.count++
+		}
+		if found = n.current; uid != "" {
+			if n.byUID == nil {
+				n.byUID = map[string]*life{}
+			}
+			n.byUID[uid], n.currentUID = found, uid
+		}
+	}
+	found.written = found.written || seen.Change != schema.ChangeSnapshot
+	return found
 }
 
 // placeSnapshots sorts by time. A snapshot is dated by what it states, which

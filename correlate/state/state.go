@@ -23,6 +23,8 @@ type Life[T any] struct {
 
 // Version is an object from one sighting until the next.
 type Version[T any] struct {
+	// Life numbers the lives of one name, from 0.
+	Life int
 	// Time is zero for an undated manifest.
 	Time   time.Time
 	Object T
@@ -76,9 +78,7 @@ func Build[T any](objects []schema.Object) []Life[T] {
 	var lives []Life[T]
 	for len(sightings) > 0 {
 		count := sort.Search(len(sightings), func(i int) bool { return compareNames(sightings[i].Ref, sightings[0].Ref) > 0 })
-		for _, life := range splitLives(sightings[:count]) {
-			lives = append(lives, replay[T](life))
-		}
+		lives = append(lives, livesOf[T](sightings[:count])...)
 		sightings = sightings[count:]
 	}
 	return lives
@@ -88,24 +88,36 @@ func compareNames(a, b schema.Ref) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-// replay applies one life's sightings in order.
-func replay[T any](sightings []sighting) Life[T] {
-	life := Life[T]{Ref: sightings[0].Ref, Versions: make([]Version[T], 0, len(sightings))}
-	current := document{body: []byte("{}")}
+// livesOf replays all the sightings of one name.
+func livesOf[T any](sightings []sighting) (lives []Life[T]) {
+	placeSnapshots(sightings)
+	var name namesakes
 	for _, seen := range sightings {
-		life.Ref.UID = cmp.Or(life.Ref.UID, seen.Ref.UID)
-		if current.supersedes(seen) {
-			continue
+		life := name.lifeOf(seen)
+		if life.number == len(lives) {
+			lives = append(lives, Life[T]{Ref: seen.Ref})
 		}
-		version := Version[T]{Time: seen.at, Sighting: seen.Object, Partial: seen.Partial()}
-		version.Sighting.Body = ""
-		current.apply(seen, &version.Object)
-		// A field of the wrong type stays zero, and the rest is still read.
-		if mistake, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(current.body, &version.Object)); ok {
-			version.Mistyped = mistake.Field
+		told := &lives[life.number]
+		told.Ref.UID = cmp.Or(told.Ref.UID, seen.Ref.UID)
+		if version, ok := advance[T](life, seen); ok {
+			told.Versions = append(told.Versions, version)
 		}
-		version.Whole, version.Deleted = current.whole, current.deleted
-		life.Versions = append(life.Versions, version)
 	}
-	return life
+	return lives
+}
+
+// advance applies a life's next sighting, unless that adds nothing.
+func advance[T any](life *life, seen sighting) (version Version[T], ok bool) {
+	if life.supersedes(seen) {
+		return version, false
+	}
+	version = Version[T]{Life: life.number, Time: seen.at, Sighting: seen.Object, Partial: seen.Partial()}
+	version.Sighting.Body = ""
+	life.apply(seen, &version.Object)
+	// A field of the wrong type stays zero, and the rest is still read.
+	if mistake, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(life.body, &version.Object)); ok {
+		version.Mistyped = mistake.Field
+	}
+	version.Whole, version.Deleted = life.whole, life.deleted
+	return version, true
 }

@@ -7,17 +7,23 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"backwake/correlate"
+	"backwake/correlate/paged"
+	"backwake/internal/docket"
+	"backwake/internal/shelf"
 	"backwake/queries"
 	"backwake/schema"
 )
 
 // parallelAnalyzers bounds the queries that one report has under way.
 const parallelAnalyzers = 4
+
+// pooledItems is how many items of a kind a correlator's paged lists keep in memory. Tests lower it.
+var pooledItems = 4096
 
 // Options select what a report covers.
 type Options struct {
@@ -27,8 +33,29 @@ type Options struct {
 	Settings Settings
 }
 
-// Run correlates the window's actions.
+// Run correlates the window's actions, into a report that is all in memory.
 func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Report, error) {
+	var incidents []schema.Incident
+	var mutex sync.Mutex
+	report, err := run(ctx, reader, opts, func(incident schema.Incident) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		incidents = append(incidents, incident)
+	})
+	sortIncidents(incidents)
+	report.Incidents = incidents
+	return report, err
+}
+
+// Fill is Run for a window of any length. The report goes on an empty docket.
+func Fill(ctx context.Context, reader *queries.Reader, opts Options, into *docket.Docket) (err error) {
+	into.Frame, err = run(ctx, reader, opts, into.Add)
+	into.Sort(worstFirst())
+	return cmp.Or(err, into.Err())
+}
+
+// run gives a report without its incidents, which it tells as they are found, from several goroutines.
+func run(ctx context.Context, reader *queries.Reader, opts Options, tell func(schema.Incident)) (schema.Report, error) {
 	opts.Settings.CycleWindow = cmp.Or(opts.Settings.CycleWindow, DefaultCycleWindow)
 	reader, err := reader.Snapshot(ctx)
 	if err != nil {
@@ -49,15 +76,18 @@ func Run(ctx context.Context, reader *queries.Reader, opts Options) (schema.Repo
 	}
 	scopes := scopes(opts, inventory, counts)
 	for _, scope := range scopes {
+		scope.tell = func(incident schema.Incident) { tell(identified(incident, scope.Cluster)) }
 		findings, err := analyze(ctx, reader, scope, opts.Kinds)
 		if err != nil {
 			return schema.Report{}, err
 		}
 		for _, found := range findings {
-			addFindings(&report, found, scope.Cluster, len(scopes) > 1)
+			for _, incident := range found.Incidents {
+				scope.tell(incident)
+			}
+			addRemarks(&report, found, scope.Cluster, len(scopes) > 1)
 		}
 	}
-	sortIncidents(report.Incidents)
 	return report, nil
 }
 
@@ -85,14 +115,19 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 	wanted := func(a analyzer) bool { return len(kinds) == 0 || slices.Contains(kinds, a.kind) }
 	awake := func(a analyzer) bool { return scope.hasFacts(a.facts...) || scope.hasObjects(a.objects...) }
 	// What runs last must see the same incidents whichever kinds are printed.
-	needAll := slices.ContainsFunc(all, func(a analyzer) bool { return a.last && wanted(a) && awake(a) })
+	needed := func(a analyzer) bool {
+		return wanted(a) || slices.ContainsFunc(all, func(later analyzer) bool { return later.after == a.kind && wanted(later) && awake(later) })
+	}
+	var pages shelf.Shelf
+	defer pages.Close()
+	scope.spill = paged.Spill{Shelf: &pages, After: pooledItems}
 
 	findings := make([]correlate.Findings, len(all))
 	for _, last := range []bool{false, true} {
 		group, groupCtx := errgroup.WithContext(ctx)
 		group.SetLimit(parallelAnalyzers)
 		for i, analyzer := range all {
-			if analyzer.last != last || !awake(analyzer) || !needAll && !wanted(analyzer) {
+			if (analyzer.after != "") != last || !awake(analyzer) || !needed(analyzer) {
 				continue
 			}
 			group.Go(func() (err error) {
@@ -102,7 +137,7 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 				return nil
 			})
 		}
-		if err := group.Wait(); err != nil {
+		if err := cmp.Or(group.Wait(), pages.Err()); err != nil {
 			return nil, err
 		}
 		for _, found := range findings {
@@ -127,10 +162,19 @@ func ReportOf(found correlate.Findings, coverage schema.Coverage) schema.Report 
 
 func addFindings(report *schema.Report, found correlate.Findings, cluster string, nameCluster bool) {
 	for _, incident := range found.Incidents {
-		incident.Cluster = cmp.Or(incident.Cluster, cluster)
-		incident.ID = incident.Identify()
-		report.Incidents = append(report.Incidents, incident)
+		report.Incidents = append(report.Incidents, identified(incident, cluster))
 	}
+	addRemarks(report, found, cluster, nameCluster)
+}
+
+func identified(incident schema.Incident, cluster string) schema.Incident {
+	incident.Cluster = cmp.Or(incident.Cluster, cluster)
+	incident.ID = incident.Identify()
+	return incident
+}
+
+// addRemarks adds all of some findings but their incidents.
+func addRemarks(report *schema.Report, found correlate.Findings, cluster string, nameCluster bool) {
 	for _, checked := range found.Checked {
 		if nameCluster {
 			checked = cmp.Or(cluster, "(no cluster)") + ": " + checked
@@ -150,31 +194,22 @@ func appendNew[T comparable](list, more []T) []T {
 	return list
 }
 
-// sortIncidents puts the worst first: problems, by kind, the longest-running ahead.
 func sortIncidents(incidents []schema.Incident) {
+	compare := worstFirst()
+	slices.SortStableFunc(incidents, func(a, b schema.Incident) int { return compare(a.Heading(), b.Heading()) })
+}
+
+// worstFirst gives the order of a report: problems, by kind, the longest-running ahead.
+func worstFirst() func(a, b schema.Heading) int {
 	kinds := Kinds()
-	slices.SortStableFunc(incidents, func(a, b schema.Incident) int {
+	return func(a, b schema.Heading) int {
 		// "problem" sorts after "info".
 		if order := cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind)); order != 0 {
 			return order
 		}
-		if a.Severity == schema.SeverityProblem && duration(a) != duration(b) {
-			return cmp.Compare(duration(b), duration(a))
+		if a.Severity == schema.SeverityProblem && a.Length != b.Length {
+			return cmp.Compare(b.Length, a.Length)
 		}
-		return cmp.Or(timeOf(a.Start).Compare(timeOf(b.Start)), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.ID, b.ID))
-	})
-}
-
-func duration(incident schema.Incident) time.Duration {
-	if incident.Start == nil || incident.End == nil {
-		return 0
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.ID, b.ID))
 	}
-	return incident.End.Sub(*incident.Start)
-}
-
-func timeOf(t *time.Time) time.Time {
-	if t == nil {
-		return time.Time{}
-	}
-	return *t
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"backwake/correlate"
+	"backwake/correlate/paged"
 	"backwake/queries"
 	"backwake/schema"
 )
@@ -27,9 +28,12 @@ type scope struct {
 	Settings
 	// Sources counts the cluster's records in the window.
 	Sources []schema.Tally
-	// Earlier holds the cluster's other incidents, for an analyzer that runs last.
+	// Earlier holds the incidents in the other analyzers' findings, for one that runs last.
 	Earlier []schema.Incident
 
+	// tell takes incidents as they are found, from an analyzer that may have too many for its findings.
+	tell    func(schema.Incident)
+	spill   paged.Spill
 	present map[string]bool
 }
 
@@ -61,9 +65,9 @@ type analyzer struct {
 	// It runs only if the window holds one of these kinds of fact or object.
 	facts   []schema.FactKind
 	objects []string
-	// last makes it wait for the others' incidents.
-	last bool
-	run  func(context.Context, *queries.Reader, scope) (correlate.Findings, error)
+	// after is a kind whose incidents it needs, which makes it run last.
+	after schema.IncidentKind
+	run   func(context.Context, *queries.Reader, scope) (correlate.Findings, error)
 }
 
 // analyzers lists the analyzers in the order in which a report gives problems.

@@ -12,7 +12,7 @@ import (
 )
 
 func evictionLoopAnalyzer() analyzer {
-	return analyzer{kind: schema.EvictionLoop, facts: []schema.FactKind{schema.FactEviction}, last: true, run: findEvictionLoops}
+	return analyzer{kind: schema.EvictionLoop, facts: []schema.FactKind{schema.FactEviction}, after: schema.NodeFlapping, run: findEvictionLoops}
 }
 
 func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {

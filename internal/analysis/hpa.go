@@ -2,8 +2,6 @@ package analysis
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,17 +25,15 @@ func hpaAnalyzer() analyzer {
 
 func runHPAs(ctx context.Context, reader *queries.Reader, scope scope) (found correlate.Findings, err error) {
 	if scope.hasHPAs() {
-		var rescales []schema.Rescale
-		earlier := scope
+		in, earlier := hpa.NewInput(scope.Since, scope.spill), scope
 		earlier.Window = scope.Widen(hpa.Lookback, 0)
-		if err := addRescales(ctx, reader, earlier, &rescales); err != nil {
+		if err := eachRescale(ctx, reader, earlier, in.AddRescale); err != nil {
 			return found, err
 		}
-		in, err := loadHPAs(ctx, reader, scope.Window, nil, rescales)
-		if err != nil {
+		if err := loadHPAs(ctx, reader, scope.Window, nil, in); err != nil {
 			return found, err
 		}
-		found = hpa.Correlate(in)
+		found = hpa.Correlate(in, scope.tell)
 	}
 	// Only a window with an open start holds undated rows.
 	if scope.Since.IsZero() && scope.hasObjects(hpa.WatchedKinds()...) {
@@ -52,59 +48,40 @@ func (s scope) hasHPAs() bool {
 	return s.hasFacts(schema.FactHPARescale, schema.FactHPAFailure) || s.hasObjects(hpa.Kind)
 }
 
-// loadHPAs reads the evidence on the HPAs of some namespaces, or of all.
-func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window, namespaces []string, rescales []schema.Rescale) (hpa.Input, error) {
-	in := hpa.Input{Since: window.Since, Rescales: rescales}
+// loadHPAs adds to the rescales the other evidence on the HPAs of some namespaces, or of all.
+func loadHPAs(ctx context.Context, reader *queries.Reader, window queries.Window, namespaces []string, in *hpa.Input) error {
 	window = window.Widen(hpa.Lookback, 0)
-	var settings, events []schema.Fact
+	var settings []schema.Fact
 	var agents manager.Agents
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		in.Workloads, err = scaledWorkloads(groupCtx, reader, window, rescales)
-		return err
-	})
+	group, ctx := errgroup.WithContext(ctx)
+	if names := in.WantedWorkloads(); len(names) > 0 {
+		group.Go(func() (err error) {
+			in.Workloads, err = reader.Objects(ctx, queries.Window{Cluster: window.Cluster, Until: window.Until}, queries.ObjectFilter{
+				Kinds: []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"}, Names: names, Changes: []schema.Change{schema.ChangeSnapshot},
+			})
+			return err
+		})
+	}
 	group.Go(func() error {
-		return reader.HPAs(groupCtx, window, namespaces, func(sightings []schema.Object) {
-			in.HPAs, agents = append(in.HPAs, state.Build[kube.HPA](sightings)...), agents.With(sightings)
+		versions := state.Stream[kube.HPA]{Use: in.AddVersion}
+		defer versions.Flush()
+		return reader.HPAs(ctx, window, namespaces, func(sighting schema.Object) {
+			versions.Add(sighting)
+			agents = agents.With(sighting)
 		})
 	})
 	group.Go(func() (err error) {
-		facts := reader.StreamFacts(groupCtx, window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactHPAProposal, schema.FactHPAFailure}}, &err)
-		for fact := range facts {
-			in.Add(fact)
+		for fact := range reader.StreamFacts(ctx, window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactHPAProposal, schema.FactHPAFailure}}, &err) {
+			in.AddSync(fact)
 		}
 		return err
 	})
+	group.Go(func() error { return reader.RescaleEvents(ctx, window, in.AddEvent) })
 	group.Go(func() (err error) {
-		events, err = reader.RescaleEvents(groupCtx, window)
+		settings, err = reader.ManagerFacts(ctx, window.Cluster, manager.Flags())
 		return err
 	})
-	group.Go(func() (err error) {
-		settings, err = reader.ManagerFacts(groupCtx, window.Cluster, manager.Flags())
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return in, err
-	}
-	for _, event := range events {
-		in.Add(event)
-	}
+	err := group.Wait()
 	in.Manager = manager.Read(settings, agents)
-	return in, nil
-}
-
-// scaledWorkloads reads the snapshots that may name a writer whom no
-// rescale does.
-func scaledWorkloads(ctx context.Context, reader *queries.Reader, window queries.Window, rescales []schema.Rescale) ([]schema.Object, error) {
-	filter := queries.ObjectFilter{Kinds: []string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"}, Changes: []schema.Change{schema.ChangeSnapshot}}
-	for _, rescale := range rescales {
-		if rescale.Workload != "" && (rescale.Actor == "" || rescale.ByHPA()) {
-			filter.Names = append(filter.Names, rescale.Workload)
-		}
-	}
-	if slices.Sort(filter.Names); len(filter.Names) == 0 {
-		return nil, nil
-	}
-	filter.Names, window.Since = slices.Compact(filter.Names), time.Time{}
-	return reader.Objects(ctx, window, filter)
+	return err
 }

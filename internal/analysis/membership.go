@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,7 +39,6 @@ func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope)
 			return correlate.Findings{}, err
 		}
 	}
-	in := membership.Input{Since: scope.Since}
 	furthest, window := scope.Widen(membershipLookback, 0), scope.Window
 	if !scope.Since.IsZero() {
 		var err error
@@ -49,29 +47,44 @@ func analyzeMembership(ctx context.Context, reader *queries.Reader, scope scope)
 		}
 		window = window.Widen(causesBack, 0)
 	}
-	var earlier []schema.Fact
+	in := membership.NewInput(scope.Since, scope.spill)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { in.Operations, err = reader.LBOperations(ctx, window); return err })
-	group.Go(func() error {
-		return reader.NodesAndServices(ctx, furthest, window.Since, func(sightings []schema.Object) {
-			if sightings[0].Ref.Kind == "Node" {
-				in.Nodes = append(in.Nodes, state.Build[kube.Node](sightings)...)
-			} else {
-				in.Services = append(in.Services, state.Build[kube.Service](sightings)...)
-			}
-		})
-	})
-	if !window.Since.IsZero() {
-		before := queries.Window{Cluster: scope.Cluster, Since: furthest.Since, Until: window.Since.Add(-time.Nanosecond)}
-		group.Go(func() (err error) { earlier, err = reader.LastOfNodes(ctx, before, queries.LifeFacts()); return err })
-	}
-	group.Go(func() (err error) {
-		in.Facts = membership.News(reader.StreamFacts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds}, &err))
-		return err
-	})
+	group.Go(func() error { return reader.LBOperations(ctx, window, in.AddOperation) })
+	group.Go(func() error { return addNodesAndServices(ctx, reader, furthest, window.Since, in) })
+	group.Go(func() error { return addMembershipFacts(ctx, reader, furthest, window, in) })
 	if err := group.Wait(); err != nil {
 		return correlate.Findings{}, err
 	}
-	in.Facts = slices.Insert(in.Facts, 0, earlier...)
-	return membership.Correlate(in), nil
+	return membership.Correlate(in, scope.tell), nil
+}
+
+func addNodesAndServices(ctx context.Context, reader *queries.Reader, furthest queries.Window, since time.Time, in *membership.Input) error {
+	nodes, services := state.Stream[kube.Node]{Use: in.AddNode}, state.Stream[kube.Service]{Use: in.AddService}
+	defer services.Flush()
+	defer nodes.Flush()
+	return reader.NodesAndServices(ctx, furthest, since, func(sighting schema.Object) {
+		if sighting.Ref.Kind == "Node" {
+			nodes.Add(sighting)
+		} else {
+			services.Add(sighting)
+		}
+	})
+}
+
+// addMembershipFacts reads a window's facts, after each node's last ones from before it.
+func addMembershipFacts(ctx context.Context, reader *queries.Reader, furthest, window queries.Window, in *membership.Input) (err error) {
+	if !window.Since.IsZero() {
+		before := queries.Window{Cluster: window.Cluster, Since: furthest.Since, Until: window.Since.Add(-time.Nanosecond)}
+		earlier, err := reader.LastOfNodes(ctx, before, queries.LifeFacts())
+		if err != nil {
+			return err
+		}
+		for _, fact := range earlier {
+			in.AddFact(fact)
+		}
+	}
+	for fact := range reader.StreamFacts(ctx, window, queries.FactFilter{Kinds: membership.FactKinds}, &err) {
+		in.AddFact(fact)
+	}
+	return err
 }

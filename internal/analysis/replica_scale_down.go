@@ -28,6 +28,7 @@ func runScaleDowns(ctx context.Context, reader *queries.Reader, whole scope) (fo
 		return found, err
 	}
 	var others story.Others
+	count := 0
 	for _, era := range eras {
 		evidence, err := loadScaleDowns(ctx, reader, whole, era)
 		if err != nil {
@@ -38,41 +39,52 @@ func runScaleDowns(ctx context.Context, reader *queries.Reader, whole scope) (fo
 		if err != nil {
 			return found, err
 		}
-		found.Incidents = append(found.Incidents, incidents...)
+		for _, incident := range incidents {
+			whole.tell(incident)
+		}
+		count += len(incidents)
 		others.Add(queries.Within(era, evidence.Deletions))
 	}
-	if len(found.Incidents) > 0 {
-		found.Checked = []string{correlate.Count(len(found.Incidents), "scale-down") + " of a ReplicaSet or ReplicationController, for who asked and which pods went."}
+	if count > 0 {
+		found.Checked = []string{correlate.Count(count, "scale-down") + " of a ReplicaSet or ReplicationController, for who asked and which pods went."}
 	}
 	found.Checked = append(found.Checked, others.Sentences()...)
 	return found, nil
 }
 
-// loadScaleDowns reads the evidence around an era. The views with few rows are read once for the whole scope.
+// loadScaleDowns reads the evidence around an era.
 func loadScaleDowns(ctx context.Context, reader *queries.Reader, scope scope, era queries.Window) (in scaledown.Evidence, err error) {
-	all, near := scope, era.Widen(scaledown.Reach, scaledown.Reach)
-	all.Window = scope.Widen(scaledown.Reach, scaledown.Reach)
+	near := scope
+	near.Window = era.Widen(scaledown.Reach, scaledown.Reach)
 	group, ctx := errgroup.WithContext(ctx)
 	if scope.hasPodEnds() {
-		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope, near); return err })
+		group.Go(func() (err error) { in.Deletions, err = loadDeletions(ctx, reader, scope, near.Window); return err })
 	}
-	group.Go(func() error {
-		return addActions(ctx, reader, all, "set_resizes", &in.Resizes, schema.FactReplicaSetScaled)
-	})
-	group.Go(func() error { return addRescales(ctx, reader, all, &in.Rescales) })
+	if scope.hasFacts(schema.FactReplicaSetScaled) {
+		group.Go(func() error {
+			return queries.EachAction(ctx, reader, "set_resizes", near.Window, appendTo(&in.Resizes))
+		})
+	}
+	group.Go(func() error { return eachRescale(ctx, reader, near, appendTo(&in.Rescales)) })
 	if scope.hasFacts(schema.FactExcessPods) {
 		group.Go(func() (err error) {
-			in.Excesses, err = reader.Facts(ctx, near, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
+			in.Excesses, err = reader.Facts(ctx, near.Window, queries.FactFilter{Kinds: []schema.FactKind{schema.FactExcessPods}})
 			return err
 		})
 	}
 	err = group.Wait()
-	in.Resizes, in.Rescales = queries.Within(near, in.Resizes), queries.Within(near, in.Rescales)
 	return in, err
 }
 
-func addRescales(ctx context.Context, reader *queries.Reader, scope scope, into *[]schema.Rescale) error {
-	return addActions(ctx, reader, scope, "rescales", into, schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled)
+func eachRescale(ctx context.Context, reader *queries.Reader, scope scope, use func(schema.Rescale)) error {
+	if !scope.hasFacts(schema.FactHPARescale, schema.FactReplicasSet, schema.FactReplicaSetScaled) {
+		return nil
+	}
+	return queries.EachAction(ctx, reader, "rescales", scope.Window, use)
+}
+
+func appendTo[T any](list *[]T) func(T) {
+	return func(item T) { *list = append(*list, item) }
 }
 
 // explainScaleDowns reads the pods that were alive around some scale-downs, and replays them.
@@ -94,7 +106,7 @@ func explainScaleDowns(ctx context.Context, reader *queries.Reader, cluster stri
 	group.Go(func() error {
 		return reader.PodsAlive(ctx, window.Widen(scaledown.Reach, scaledown.Reach), correlate.Distinct(sets), func(sightings []schema.Object) {
 			pods.Add(sightings)
-			agents = agents.With(sightings)
+			agents = agents.With(sightings...)
 		})
 	})
 	if err := group.Wait(); err != nil {

@@ -187,8 +187,12 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 			if in.Subject.Namespace != "" && in.Subject.Kind != story.KindService {
 				namespaces = []string{in.Subject.Namespace}
 			}
-			evidence, err := loadHPAs(ctx, reader, held.Window, namespaces, in.Rescales)
-			scaling = hpa.Correlate(evidence).Incidents
+			evidence := hpa.NewInput(held.Since, held.spill)
+			for _, rescale := range in.Rescales {
+				evidence.AddRescale(rescale)
+			}
+			err := loadHPAs(ctx, reader, held.Window, namespaces, evidence)
+			hpa.Correlate(evidence, appendTo(&scaling))
 			return err
 		})
 	}
@@ -206,6 +210,7 @@ func incidentsBehind(ctx context.Context, reader *queries.Reader, held holdings,
 // that runs last sees only these others' incidents, and the scope's earlier ones.
 func analyzeOnly(ctx context.Context, reader *queries.Reader, scope scope, kinds []schema.IncidentKind) ([]schema.Incident, error) {
 	known := len(scope.Earlier)
+	scope.tell = appendTo(&scope.Earlier)
 	for _, analyzer := range analyzers() {
 		if slices.Contains(kinds, analyzer.kind) && (scope.hasFacts(analyzer.facts...) || scope.hasObjects(analyzer.objects...)) {
 			found, err := analyzer.run(ctx, reader, scope)

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"backwake/internal/analysis"
+	"backwake/internal/docket"
 	"backwake/queries"
 	"backwake/schema"
 )
@@ -73,7 +74,9 @@ func (w *Watcher) correlate(ctx context.Context, window queries.Window, kinds []
 	if news, err = w.complete(ctx, window, news, found); err != nil {
 		return err
 	}
-	if err := w.store.SaveIncidents(ctx, news); err != nil {
+	changed := docket.Of(schema.Report{Incidents: news})
+	defer changed.Close()
+	if err := w.store.SaveIncidents(ctx, changed); err != nil {
 		return err
 	}
 	if err := w.withdraw(ctx, window, kinds, found); err != nil {

@@ -1,13 +1,11 @@
 package live
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 
-	"backwake/internal/report"
+	"backwake/internal/docket"
 	"backwake/internal/report/outline"
 	"backwake/internal/report/terminal"
 	"backwake/schema"
@@ -27,9 +25,14 @@ func (o Output) Key() string { return o.Name() }
 
 // Send implements Destination.
 func (o Output) Send(_ context.Context, incident schema.Incident) error {
-	alone := schema.Report{Incidents: []schema.Incident{incident}}
+	alone := docket.Of(schema.Report{Incidents: []schema.Incident{incident}})
+	defer alone.Close()
+	if err := alone.Err(); err != nil {
+		return err
+	}
 	if o.JSON {
-		return o.line(alone)
+		_, err := fmt.Fprintf(o.Writer, "%s\n", alone.JSON(0))
+		return err
 	}
 	told := outline.New(alone, outline.Options{Stored: true})
 	told.Read = ""
@@ -38,19 +41,4 @@ func (o Output) Send(_ context.Context, incident schema.Incident) error {
 	}
 	_, err := fmt.Fprintln(o.Writer)
 	return err
-}
-
-// line prints the incident exactly as the JSON report holds it.
-func (o Output) line(alone schema.Report) error {
-	var text bytes.Buffer
-	if err := report.Write(&text, alone, report.Options{Format: report.JSON}); err != nil {
-		return err
-	}
-	var rendered struct{ Incidents []json.RawMessage }
-	if err := json.Unmarshal(text.Bytes(), &rendered); err != nil {
-		return err
-	}
-	encoder := json.NewEncoder(o.Writer)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(rendered.Incidents[0])
 }

@@ -3,10 +3,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 
+	"backwake/internal/docket"
 	"backwake/internal/report/markdown"
 	"backwake/internal/report/outline"
 	"backwake/internal/report/page"
@@ -55,17 +57,27 @@ type Options struct {
 }
 
 // Write renders a report. Text takes its colour and width from w.
-func Write(w io.Writer, r schema.Report, opts Options) error {
+func Write(w io.Writer, d *docket.Docket, opts Options) error {
 	if opts.Redact {
-		var err error
-		if r, err = redact.Report(r, opts.Names, os.Getenv(redactKeyVariable)); err != nil {
+		var redacted docket.Docket
+		defer redacted.Close()
+		if err := redact.Report(d, &redacted, opts.Names, os.Getenv(redactKeyVariable)); err != nil {
 			return err
 		}
+		d = &redacted
 	}
+	if err := d.Err(); err != nil {
+		return err
+	}
+	err := render(w, d, opts)
+	return cmp.Or(d.Err(), err)
+}
+
+func render(w io.Writer, d *docket.Docket, opts Options) error {
 	if opts.Format == JSON {
-		return writeJSON(w, r)
+		return writeJSON(w, d)
 	}
-	o := outline.New(r, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
+	o := outline.New(d, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
 	switch opts.Format {
 	case Markdown:
 		return markdown.Write(w, o)

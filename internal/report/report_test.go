@@ -19,6 +19,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
+	"backwake/internal/docket"
 	"backwake/internal/report"
 	"backwake/internal/storetest"
 	"backwake/schema"
@@ -156,7 +157,7 @@ func onTerminal(t *testing.T, r schema.Report, columns uint16) string {
 	}
 	go func() {
 		defer terminal.Close()
-		if err := report.Write(terminal, r, report.Options{}); err != nil {
+		if err := report.Write(terminal, docket.Of(r), report.Options{}); err != nil {
 			t.Error(err)
 		}
 	}()

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"backwake/internal/docket"
 	"backwake/internal/report"
 	"backwake/schema"
 )
@@ -76,7 +77,7 @@ var formats = []report.Format{report.Text, report.JSON, report.Markdown, report.
 func render(t testing.TB, r schema.Report, opts report.Options) string {
 	t.Helper()
 	var out strings.Builder
-	if err := report.Write(&out, r, opts); err != nil {
+	if err := report.Write(&out, docket.Of(r), opts); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"backwake/ingest"
+	"backwake/internal/docket"
 	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
@@ -57,7 +58,7 @@ func openTogether(t *testing.T, opts store.Options) {
 func contents(t *testing.T, of *store.Store) map[string]string {
 	t.Helper()
 	report := storetest.Report(t, of)
-	must(t, of.ReplaceIncidents(t.Context(), report.Incidents))
+	must(t, of.ReplaceIncidents(t.Context(), docket.Of(report)))
 	text, err := json.MarshalIndent(report, "", " ")
 	must(t, err)
 	all := map[string]string{"report": string(text)}

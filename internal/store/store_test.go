@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"backwake/internal/docket"
 	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
@@ -167,7 +168,7 @@ func TestReplaceIncidentsWithdrawsTheRest(t *testing.T) {
 	s := storetest.Open(t)
 	link := schema.Link{Time: &noon, What: "it grew", Basis: schema.Stated, Evidence: []schema.Evidence{{Origin: "ca.log:1"}}}
 	for _, incidents := range [][]schema.Incident{{{ID: "old"}, {ID: "kept"}}, {{ID: "kept", Summary: "new", Chain: []schema.Link{link}}}} {
-		if err := s.ReplaceIncidents(t.Context(), incidents); err != nil {
+		if err := s.ReplaceIncidents(t.Context(), docket.Of(schema.Report{Incidents: incidents})); err != nil {
 			t.Fatal(err)
 		}
 	}

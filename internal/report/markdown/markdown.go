@@ -3,6 +3,7 @@
 package markdown
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"slices"
@@ -13,26 +14,27 @@ import (
 	"backwake/schema"
 )
 
-// document collects blocks, which blank lines will part.
+// document writes blocks, with blank lines between them.
 type document struct {
-	blocks []string
+	out     *bufio.Writer
+	started bool
 }
 
 // Write renders a report.
 func Write(w io.Writer, o outline.Outline) error {
-	var d document
+	d := document{out: bufio.NewWriter(w)}
 	if !o.Story {
 		d.add("# " + strings.TrimSuffix(o.Verdict, "."))
 	}
 	if overview, several := o.Overview(); several {
 		d.table(outline.Table{Table: overview})
 	}
-	for _, section := range o.Sections {
+	for section := range o.Sections() {
 		d.section(section)
 	}
-	if len(o.Listed) > 0 {
+	if o.Listed.Len() > 0 {
 		d.add("## " + o.ListedTitle())
-		d.table(outline.Table{Table: outline.Index(o.Listed)})
+		d.table(outline.Table{Table: o.Listed.Index()})
 	}
 	d.add(sentence(o.Hidden))
 	d.list("## Checked", o.Checked)
@@ -40,15 +42,19 @@ func Write(w io.Writer, o outline.Outline) error {
 	d.list("## Assumed", o.Assumptions)
 	d.add("## Sources", o.Read)
 	d.table(outline.Table{Table: o.Sources})
-	_, err := io.WriteString(w, strings.Join(d.blocks, "\n\n")+"\n")
-	return err
+	return d.out.Flush()
 }
 
 func (d *document) add(blocks ...string) {
 	for _, block := range blocks {
-		if block != "" {
-			d.blocks = append(d.blocks, block)
+		if block == "" {
+			continue
 		}
+		if d.started {
+			fmt.Fprintln(d.out)
+		}
+		fmt.Fprintln(d.out, block)
+		d.started = true
 	}
 }
 

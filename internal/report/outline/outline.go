@@ -4,12 +4,11 @@ package outline
 
 import (
 	"fmt"
-	"slices"
-	"strings"
+	"iter"
 
 	"github.com/dustin/go-humanize/english"
 
-	"backwake/correlate/story"
+	"backwake/internal/docket"
 	"backwake/schema"
 )
 
@@ -32,10 +31,11 @@ type Outline struct {
 	Verdict string
 	// Story means that the first section answers the user's own question, and
 	// so nothing goes above it.
-	Story    bool
-	Sections []Section
+	Story bool
+	// Told incidents get a section each. Problems are those that the report leads with.
+	Told, Problems Incidents
 	// Listed incidents get one line each, and Hidden counts those that get none.
-	Listed []schema.Incident
+	Listed Incidents
 	Hidden string
 	// Checked is empty when a problem is the answer.
 	Checked []string
@@ -44,141 +44,83 @@ type Outline struct {
 	Read        string
 	Sources     schema.Table
 	Assumptions []string
+
+	opts Options
 }
 
 // New lays out a report: a story, the problems, and the rest, each in the order given.
-func New(report schema.Report, opts Options) Outline {
-	stories, problems, ordinary := classify(namingClusters(report.Incidents))
+func New(d *docket.Docket, opts Options) Outline {
+	report := d.Frame
+	stories, problems, ordinary := classify(d)
 	o := Outline{
 		Verdict:     verdict(report.Coverage, stories, problems, ordinary),
-		Story:       len(stories) > 0,
+		Story:       stories.Len() > 0,
 		Missing:     report.Missing,
 		Read:        read(report.Coverage),
 		Sources:     sources(report.Coverage.Sources),
 		Assumptions: report.Coverage.Assumptions,
+		opts:        opts,
 	}
-	shown := slices.Concat(stories, problems, ordinary)
-	told := min(len(shown), toldIncidents)
+	shown, told := stories.then(problems).then(ordinary), toldIncidents
 	switch {
 	case opts.All:
-		told = len(shown)
+		told = shown.Len()
 	case o.Story:
-		told = min(told, len(stories)+len(problems))
-	case len(problems) > 0 && len(ordinary) > 0:
-		shown, told = problems, min(told, len(problems))
-		o.Hidden = fmt.Sprintf("Not shown: %s (%s). Add --all to see them.", count(len(ordinary), "ordinary action"), kinds(ordinary))
+		told = min(told, stories.Len()+problems.Len())
+	case problems.Len() > 0 && ordinary.Len() > 0:
+		shown = problems
+		o.Hidden = fmt.Sprintf("Not shown: %s (%s). Add --all to see them.", count(ordinary.Len(), "ordinary action"), ordinary.kinds())
 	}
-	if opts.All || len(problems) == 0 {
+	if opts.All || problems.Len() == 0 {
 		o.Checked = report.Checked
 	}
-	for _, incident := range shown[:told] {
-		o.Sections = append(o.Sections, newSection(incident, opts))
+	if o.Told, o.Listed = shown.Cut(told); !o.Story {
+		o.Problems, _ = problems.Cut(told)
 	}
-	o.Listed = shown[told:]
 	return o
+}
+
+// Sections gives those of the told incidents.
+func (o Outline) Sections() iter.Seq[Section] { return o.sections(o.Told.Wholes()) }
+
+// Answers gives sections with only the headline, time and cause of some incidents.
+func (o Outline) Answers(of Incidents) iter.Seq[Section] { return o.sections(of.Briefs()) }
+
+func (o Outline) sections(incidents iter.Seq[schema.Incident]) iter.Seq[Section] {
+	return func(yield func(Section) bool) {
+		for incident := range incidents {
+			if !yield(newSection(incident, o.opts)) {
+				return
+			}
+		}
+	}
 }
 
 // ListedTitle heads the incidents that get one line each.
 func (o Outline) ListedTitle() string {
-	return count(len(o.Listed), "more incident") + " (--all tells of each)"
-}
-
-// Problems gives the sections of the problems that the report leads with.
-func (o Outline) Problems() []Section {
-	if o.Story {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(o.Sections), func(s Section) bool { return s.Severity != schema.SeverityProblem })
-}
-
-// Index gives each incident a row.
-func Index(incidents []schema.Incident) schema.Table {
-	return index(incidents, true)
-}
-
-func index(incidents []schema.Incident, timed bool) schema.Table {
-	table := schema.Table{Columns: []string{"id", "what", "cause"}}
-	if timed {
-		table.Columns = append(table.Columns, "when")
-	}
-	for _, incident := range incidents {
-		cause := fmt.Sprintf("%s (%s)", incident.Cause.Type, incident.Cause.Confidence)
-		if incident.Cause.Confidence == schema.Unknown {
-			cause = string(incident.Cause.Type)
-		}
-		row := []string{incident.ID, Headline(incident), cause, Span(incident.Start, incident.End)}
-		table.Rows = append(table.Rows, row[:len(table.Columns)])
-	}
-	return table
+	return count(o.Listed.Len(), "more incident") + " (--all tells of each)"
 }
 
 // Overview is an index of the leading problems, if there are several.
 func (o Outline) Overview() (schema.Table, bool) {
-	var problems []schema.Incident
-	for _, section := range o.Problems() {
-		problems = append(problems, section.Incident)
-	}
-	return index(problems, false), len(problems) > 1
+	return o.Problems.index(false), o.Problems.Len() > 1
 }
 
-// namingClusters puts each incident's cluster in its title, if there are several.
-func namingClusters(incidents []schema.Incident) []schema.Incident {
-	if !slices.ContainsFunc(incidents, func(i schema.Incident) bool { return i.Cluster != incidents[0].Cluster }) {
-		return incidents
+func verdict(coverage schema.Coverage, stories, problems, ordinary Incidents) string {
+	for told := range stories.Briefs() {
+		return Headline(told)
 	}
-	named := slices.Clone(incidents)
-	for i, incident := range named {
-		if incident.Cluster != "" {
-			named[i].Title = incident.Cluster + ": " + Headline(incident)
-		}
-	}
-	return named
-}
-
-func classify(incidents []schema.Incident) (stories, problems, ordinary []schema.Incident) {
-	for _, incident := range incidents {
-		switch {
-		case incident.Kind == story.Kind:
-			stories = append(stories, incident)
-		case incident.Severity == schema.SeverityProblem:
-			problems = append(problems, incident)
-		default:
-			ordinary = append(ordinary, incident)
-		}
-	}
-	return stories, problems, ordinary
-}
-
-func verdict(coverage schema.Coverage, stories, problems, ordinary []schema.Incident) string {
 	switch {
-	case len(stories) > 0:
-		return Headline(stories[0])
-	case len(problems) > 0:
-		return count(len(problems), "problem") + " found."
-	case len(ordinary) > 0:
-		return fmt.Sprintf("No problem found. %s explained.", count(len(ordinary), "ordinary action"))
+	case problems.Len() > 0:
+		return count(problems.Len(), "problem") + " found."
+	case ordinary.Len() > 0:
+		return fmt.Sprintf("No problem found. %s explained.", count(ordinary.Len(), "ordinary action"))
 	case coverage.Records+coverage.Unrecognized+coverage.Rejected == 0:
 		return "Nothing to explain: there are no records, or none in the time asked for."
 	case coverage.Records == 0:
 		return "Nothing to explain: there is no record in a known format."
 	}
 	return "No problem found."
-}
-
-// kinds gives "3 hpa-scaling, 14 replica-scale-down".
-func kinds(incidents []schema.Incident) string {
-	counts := map[schema.IncidentKind]int{}
-	var order []schema.IncidentKind
-	for _, incident := range incidents {
-		if counts[incident.Kind]++; counts[incident.Kind] == 1 {
-			order = append(order, incident.Kind)
-		}
-	}
-	parts := make([]string, len(order))
-	for i, kind := range order {
-		parts[i] = fmt.Sprintf("%d %s", counts[kind], kind)
-	}
-	return strings.Join(parts, ", ")
 }
 
 func count(n int, singular string) string {

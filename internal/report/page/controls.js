@@ -135,7 +135,7 @@ function startPage() {
     closed.forEach((details) => (details.open = true));
     addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
   });
-  if (plot) startTimeline(JSON.parse(document.getElementById("data").textContent));
+  if (plot) startTimeline(flatten(JSON.parse(document.getElementById("data").textContent)));
 }
 
 startPage();

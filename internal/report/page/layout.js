@@ -22,9 +22,15 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+// Puts the marks of all incidents in one list, in order of time.
+function flatten({ lanes, incidents }) {
+  const marks = incidents.flatMap(({ marks }, incident) => marks.map((mark) => ({ ...mark, incident })));
+  return { lanes, incidents: incidents.map(({ track }) => track), marks: marks.sort((a, b) => a.time - b.time) };
+}
+
 // Gives each mark its chain, and the mark before it there, which caused it.
 function linkMarks(marks) {
-  for (const chain of groupBy(marks, (mark) => mark.story).values()) {
+  for (const chain of groupBy(marks, (mark) => `${mark.incident} ${mark.episode}`).values()) {
     chain.sort((a, b) => a.step - b.step);
     chain.forEach((mark, i) => Object.assign(mark, { chain, cause: chain[i - 1] }));
   }

@@ -3,13 +3,13 @@
 package page
 
 import (
+	"bufio"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
-	"strings"
 	"sync"
 
 	"backwake/internal/report/inert"
@@ -33,14 +33,14 @@ var (
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{"rowsOf": outline.Index}).Parse(pageSource))
+	return template.Must(template.New("page").Parse(pageSource))
 })
 
 // view is what the template reads.
 type view struct {
 	outline.Outline
-	// Answers and Others are the problems with a card and with a link at the top.
-	Answers, Others []outline.Section
+	// Leading and Others are the problems with a card and with a link at the top.
+	Leading, Others outline.Incidents
 	Timeline        timeline
 	Policy          string
 	Style           template.CSS
@@ -50,23 +50,27 @@ type view struct {
 // Write renders a report.
 func Write(w io.Writer, o outline.Outline) error {
 	script := layoutScript + drawScript + controlsScript
-	problems := o.Problems()
-	answered := min(len(problems), leadingAnswers)
 	v := view{
 		Outline:  o,
-		Answers:  problems[:answered],
-		Others:   problems[answered:],
-		Timeline: newTimeline(o),
+		Timeline: timeline{lanes, o},
 		Policy:   fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", hashSource(styleSheet), hashSource(script)),
 		Style:    template.CSS(styleSheet),
 		Script:   template.JS(script),
 	}
-	var page strings.Builder
-	if err := pageTemplate().Execute(&page, v); err != nil {
+	v.Leading, v.Others = o.Problems.Cut(leadingAnswers)
+	out := bufio.NewWriter(w)
+	if err := pageTemplate().Execute(inertWriter{out}, v); err != nil {
 		return fmt.Errorf("render the page: %w", err)
 	}
-	_, err := io.WriteString(w, inert.Block(page.String()))
-	return err
+	return out.Flush()
+}
+
+// inertWriter relies on a template writing whole texts, so that no character is cut.
+type inertWriter struct{ out *bufio.Writer }
+
+func (w inertWriter) Write(text []byte) (int, error) {
+	_, err := w.out.WriteString(inert.Block(string(text)))
+	return len(text), err
 }
 
 // hashSource lets the browser use exactly this inline text and no other.

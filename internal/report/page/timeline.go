@@ -1,7 +1,7 @@
 package page
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
 	"backwake/internal/report/inert"
@@ -23,12 +23,10 @@ var lanes = []lane{
 	{"", "Other"},
 }
 
-// timeline is the data of the page's script. Times are Unix milliseconds.
+// timeline gives the data of the page's script, a piece at a time. Times are Unix milliseconds.
 type timeline struct {
-	Lanes     []lane  `json:"lanes"`
-	Incidents []track `json:"incidents"`
-	// Marks are in order of time.
-	Marks []mark `json:"marks"`
+	Lanes   []lane
+	outline outline.Outline
 }
 
 type lane struct {
@@ -43,14 +41,14 @@ type track struct {
 	Subject string      `json:"subject"`
 	Counts  schema.Lane `json:"counts"`
 	Points  [][2]int64  `json:"points"`
+
+	chain []schema.Link
 }
 
-// mark is a dated link. Incident and Lane are indexes, Story numbers the
-// episodes of all incidents, and Step is the link's place in its chain.
+// mark is a dated link. Lane is an index, and Step the link's place in its chain.
 type mark struct {
 	Time     int64             `json:"time"`
-	Incident int               `json:"incident"`
-	Story    int               `json:"story"`
+	Episode  int               `json:"episode"`
 	Step     int               `json:"step"`
 	Lane     int               `json:"lane"`
 	What     string            `json:"what"`
@@ -58,32 +56,49 @@ type mark struct {
 	Evidence []schema.Evidence `json:"evidence"`
 }
 
-func newTimeline(o outline.Outline) timeline {
-	var incidents []schema.Incident
-	for _, section := range o.Sections {
-		incidents = append(incidents, section.Incident)
+// Tracks gives those of the incidents that the report shows, each with its index.
+func (t timeline) Tracks() iter.Seq2[int, track] {
+	return func(yield func(int, track) bool) {
+		i := 0
+		for _, shown := range []outline.Incidents{t.outline.Told, t.outline.Listed} {
+			for incident := range shown.Wholes() {
+				if !yield(i, newTrack(incident)) {
+					return
+				}
+				i++
+			}
+		}
 	}
-	t := timeline{Lanes: lanes}
-	stories := map[[2]int]int{}
-	for i, incident := range append(incidents, o.Listed...) {
-		t.Incidents = append(t.Incidents, newTrack(incident))
-		for step, link := range incident.Chain {
+}
+
+// HasMark reports whether there is anything to draw.
+func (t timeline) HasMark() bool {
+	for _, track := range t.Tracks() {
+		for range track.Marks() {
+			return true
+		}
+	}
+	return false
+}
+
+// Marks gives one for each dated link, with its index among them.
+func (t track) Marks() iter.Seq2[int, mark] {
+	return func(yield func(int, mark) bool) {
+		i := 0
+		for step, link := range t.chain {
 			if link.Time == nil {
 				continue
 			}
-			episode := [2]int{i, link.Episode}
-			stories[episode] = cmp.Or(stories[episode], len(stories)+1)
-			m := newMark(link)
-			m.Incident, m.Story, m.Step = i, stories[episode], step
-			t.Marks = append(t.Marks, m)
+			if !yield(i, newMark(link, step)) {
+				return
+			}
+			i++
 		}
 	}
-	slices.SortStableFunc(t.Marks, func(a, b mark) int { return cmp.Compare(a.Time, b.Time) })
-	return t
 }
 
 func newTrack(incident schema.Incident) track {
-	t := track{Title: inert.Line(outline.Headline(incident)), Cluster: incident.Cluster, Subject: inert.Line(incident.Subject), Points: [][2]int64{}}
+	t := track{Title: inert.Line(outline.Headline(incident)), Cluster: incident.Cluster, Subject: inert.Line(incident.Subject), Points: [][2]int64{}, chain: incident.Chain}
 	if incident.Series != nil {
 		t.Counts = incident.Series.Lane
 		for _, point := range incident.Series.Points {
@@ -93,8 +108,8 @@ func newTrack(incident schema.Incident) track {
 	return t
 }
 
-func newMark(link schema.Link) mark {
-	m := mark{Time: link.Time.UnixMilli(), What: inert.Line(link.What), Basis: link.Basis, Evidence: []schema.Evidence{}}
+func newMark(link schema.Link, step int) mark {
+	m := mark{Time: link.Time.UnixMilli(), Episode: link.Episode, Step: step, What: inert.Line(link.What), Basis: link.Basis, Evidence: []schema.Evidence{}}
 	if m.Lane = slices.IndexFunc(lanes, func(l lane) bool { return l.ID == link.Lane }); m.Lane < 0 {
 		m.Lane = len(lanes) - 1
 	}

@@ -10,35 +10,52 @@ package redact
 import (
 	"strings"
 
+	"backwake/internal/docket"
 	"backwake/schema"
 )
 
-// Report gives a redacted copy of a report. A pseudonym depends only on the
-// name, its kind and the key, which may be empty.
-func Report(report schema.Report, names []schema.Name, key string) (schema.Report, error) {
+// Report puts a redacted copy of a report on an empty docket. A pseudonym
+// depends only on the name, its kind and the key, which may be empty.
+func Report(from, into *docket.Docket, names []schema.Name, key string) error {
 	r := &replacer{dictionary: newDictionary(), key: []byte(key), seen: map[string]string{}}
 	for _, name := range names {
 		r.add(name)
 	}
-	for _, incident := range report.Incidents {
-		r.add(schema.Name{Kind: schema.NameCluster, Text: incident.Cluster})
-		r.add(schema.Name{Kind: schema.NameOther, Text: incident.Subject})
+	for i := range from.Len() {
+		r.add(schema.Name{Kind: schema.NameCluster, Text: from.Heading(i).Cluster})
+		r.add(schema.Name{Kind: schema.NameOther, Text: from.Heading(i).Subject})
 	}
-	var announced []schema.Name
-	if _, err := rewriteReport(report, func(_, text string) string {
-		announced = append(announced, r.harvest(text)...)
-		return text
-	}); err != nil {
-		return schema.Report{}, err
-	}
-	for _, name := range announced {
+	for _, name := range r.announcedIn(from) {
 		r.add(name)
 	}
-	redacted, err := rewriteReport(report, r.value)
-	for i, incident := range redacted.Incidents {
-		redacted.Incidents[i].Title = retitle(incident.Title, report.Incidents[i].Subject, incident.Subject)
+	rewrite := rewriter(r.value)
+	into.Frame = rewrite.frame(from.Frame)
+	for i := range from.Len() {
+		redacted := rewrite.incident(from.Whole(i))
+		redacted.Title = retitle(redacted.Title, from.Heading(i).Subject, redacted.Subject)
+		into.Add(redacted)
 	}
-	return redacted, err
+	return from.Err()
+}
+
+// announcedIn gives, once each, the names that a report's text announces.
+func (r *replacer) announcedIn(report *docket.Docket) (names []schema.Name) {
+	known := map[schema.Name]bool{}
+	listen := rewriter(func(_, text string) string {
+		for _, name := range r.harvest(text) {
+			if !known[name] {
+				// A part of the text would hold on to all of it.
+				name.Text = strings.Clone(name.Text)
+				known[name], names = true, append(names, name)
+			}
+		}
+		return text
+	})
+	listen.frame(report.Frame)
+	for i := range report.Len() {
+		listen.incident(report.Whole(i))
+	}
+	return names
 }
 
 // retitle catches a subject that is an ordinary word, as in "Nodes flap in main".

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"backwake/internal/docket"
 	"backwake/schema"
 )
 
@@ -20,11 +21,11 @@ var known = []schema.Name{
 
 func redacted(t testing.TB, key string, texts ...string) []string {
 	t.Helper()
-	got, err := Report(schema.Report{Checked: texts}, known, key)
-	if err != nil {
+	var got docket.Docket
+	if err := Report(docket.Of(schema.Report{Checked: texts}), &got, known, key); err != nil {
 		t.Fatal(err)
 	}
-	return got.Checked
+	return got.Frame.Checked
 }
 
 var digest = regexp.MustCompile(`(cluster|ns|node|group|workload|account|ip|name)-[a-z2-7]{7}(-[a-z2-7]{5})?`)

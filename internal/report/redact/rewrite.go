@@ -2,7 +2,6 @@ package redact
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -13,8 +12,8 @@ import (
 // name, where that tells what it holds.
 type rewriter func(key, text string) string
 
-// rewriteReport copies a report, passing all its free text through rewrite.
-func rewriteReport(r schema.Report, rewrite rewriter) (schema.Report, error) {
+// frame copies all of a report but its incidents.
+func (rewrite rewriter) frame(r schema.Report) schema.Report {
 	r.Coverage.Sources = mapped(r.Coverage.Sources, func(s schema.SourceCoverage) schema.SourceCoverage {
 		s.Source = schema.Source(rewrite.text(string(s.Source)))
 		return s
@@ -22,25 +21,18 @@ func rewriteReport(r schema.Report, rewrite rewriter) (schema.Report, error) {
 	r.Coverage.Assumptions = mapped(r.Coverage.Assumptions, rewrite.text)
 	r.Checked = mapped(r.Checked, rewrite.text)
 	r.Missing = mapped(r.Missing, rewrite.missing)
-	r.Incidents = mapped(r.Incidents, rewrite.incident)
-	for i, incident := range r.Incidents {
-		if incident.Details == nil {
-			continue
-		}
-		encoded, err := json.Marshal(incident.Details)
-		if err != nil {
-			return schema.Report{}, fmt.Errorf("encode the details of incident %s: %w", incident.ID, err)
-		}
-		r.Incidents[i].Details = details{rewrite.json(string(encoded)), mapped(incident.Details.Tables(), rewrite.table)}
-	}
-	return r, nil
+	return r
 }
 
 func (rewrite rewriter) text(text string) string {
 	return rewrite("", text)
 }
 
+// incident copies one that came from a docket.
 func (rewrite rewriter) incident(i schema.Incident) schema.Incident {
+	if details, ok := i.Details.(*schema.EncodedDetails); ok {
+		i.Details = schema.EncodedDetails{RawMessage: rewrite.json(string(details.RawMessage)), LaidOut: mapped(details.LaidOut, rewrite.table)}
+	}
 	i.Cluster, i.Subject, i.Key = rewrite("name", i.Cluster), rewrite("name", i.Subject), ""
 	i.Title, i.Summary = rewrite.text(i.Title), rewrite.text(i.Summary)
 	i.Cause.Name, i.Cause.Explanation = rewrite("name", i.Cause.Name), rewrite.text(i.Cause.Explanation)
@@ -90,20 +82,10 @@ func (rewrite rewriter) json(document string) json.RawMessage {
 			return literal
 		}
 		var text string
-		_ = json.Unmarshal([]byte(literal), &text) // json.Marshal wrote it.
+		_ = json.Unmarshal([]byte(literal), &text) // The docket wrote it.
 		encoded, _ := json.Marshal(rewrite(key, text))
 		return string(encoded)
 	}))
-}
-
-// details stands in for a kind's own struct.
-type details struct {
-	json.RawMessage
-	tables []schema.Table
-}
-
-func (d details) Tables() []schema.Table {
-	return d.tables
 }
 
 func mapped[T any](items []T, change func(T) T) []T {

@@ -15,12 +15,12 @@ func Write(w io.Writer, o outline.Outline, screen Screen) error {
 	width := max(screen.Width, minimumWidth)
 	p := &printer{styles: newStyles(screen.Colour), out: bufio.NewWriter(w), width: width, prose: min(width, proseWidth)}
 	p.verdict(o)
-	for _, section := range o.Sections {
+	for section := range o.Sections() {
 		p.section(section)
 	}
-	if len(o.Listed) > 0 {
+	if o.Listed.Len() > 0 {
 		p.heading("", o.ListedTitle())
-		p.table(indent, outline.Table{Table: outline.Index(o.Listed)})
+		p.table(indent, outline.Table{Table: o.Listed.Index()})
 	}
 	p.part()
 	p.paragraph("", span{text: o.Hidden})
@@ -40,7 +40,7 @@ func (p *printer) verdict(o outline.Outline) {
 	if overview, several := o.Overview(); several {
 		p.paragraph("", span{o.Verdict, p.problem})
 		p.table(indent, outline.Table{Table: overview})
-	} else if !o.Story && len(o.Problems()) == 0 && len(o.Sections) != 1 {
+	} else if !o.Story && o.Problems.Len() == 0 && o.Told.Len() != 1 {
 		p.paragraph("", span{o.Verdict, p.fine})
 	}
 }
