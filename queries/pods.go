@@ -37,12 +37,13 @@ func (r *Reader) PodsAlive(ctx context.Context, window Window, sets []schema.Ref
 		First time.Time `ch:"first"`
 		Last  time.Time `ch:"last"`
 	}
-	// A pod that is older than its set is patched when the set adopts it.
+	// A pod that is older than its set is patched when the set adopts it. A name may be drawn twice.
 	query := fmt.Sprintf(`SELECT groupUniqArray(name) AS names, min(if(adopted, toDateTime64(0, 9, 'UTC'), its_first)) AS first, max(its_last) AS last FROM (
 		SELECT name, min(time) AS its_first, max(time) AS its_last, max(change = 'patch') AND NOT max(change = 'create' AND subresource = '' AS born) AS adopted
 		FROM object_copies_in(kinds = ['Pod'], cluster = {cluster:String}, since = '1970-01-01', until = {until:DateTime64(9)})
 		WHERE %s AND (time >= {since:DateTime64(9)} OR time = toDateTime64(0, 9, 'UTC')) GROUP BY namespace, name
-		HAVING NOT max(change = 'delete' AND time < {from:DateTime64(9)}) AND NOT max(born AND time > {to:DateTime64(9)}))`, &where)
+		HAVING maxIf(time, born AND time <= {to:DateTime64(9)}) > maxIf(time, change = 'delete' AND time < {from:DateTime64(9)} AS gone)
+		    OR NOT max(gone) AND NOT max(born AND time > {to:DateTime64(9)}))`, &where)
 	alive, err := Select[pods](ctx, r, query, lives.Widen(coarseClocks, 0).Args(append(where.args,
 		clickhouse.Named("from", timeText(window.Since)), clickhouse.Named("to", timeText(window.end())))...)...)
 	if err != nil {
@@ -56,7 +57,7 @@ func (r *Reader) PodsAlive(ctx context.Context, window Window, sets []schema.Ref
 
 // livesOfSets gives the time in which the pods of some workloads' sets of a window can
 // be seen: from when the oldest set was made until all are made anew. An end that is
-// not on record stays open.
+// not on record stays open. The workloads are in order.
 func (r *Reader) livesOfSets(ctx context.Context, window Window, sets []schema.Ref, namespaces, workloads []string) (Window, error) {
 	var where conditions
 	where.among("namespace", namespaces)
@@ -77,7 +78,7 @@ func (r *Reader) livesOfSets(ctx context.Context, window Window, sets []schema.R
 	seen := map[[2]string]bool{}
 	span := Window{window.Cluster, window.Since, window.end()}
 	for _, life := range lives {
-		if !slices.Contains(workloads, kube.WorkloadOf(schema.Ref{Kind: "ReplicaSet", Name: life.Name}).Name) {
+		if _, wanted := slices.BinarySearch(workloads, kube.WorkloadOf(schema.Ref{Kind: "ReplicaSet", Name: life.Name}).Name); !wanted {
 			continue
 		}
 		seen[[2]string{life.Namespace, life.Name}] = true

@@ -4,6 +4,7 @@ package blocked
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -18,23 +19,22 @@ const problemAfter = 30 * time.Minute
 // History is what the correlator reads. Every list is in order of time.
 type History struct {
 	Blockers []schema.RemovalBlocker
-	// NodeFacts are the FactNodeUnneeded and FactNodeGone facts of the blocked
-	// nodes, and their FactNodeRemoval ones.
-	NodeFacts []schema.Fact
+	// NodeFacts are FactNodeUnneeded, FactNodeGone and FactNodeRemoval facts, or
+	// nil. They are gone over once, and only if a pod keeps a node.
+	NodeFacts iter.Seq[schema.Fact]
 	Flags     correlate.Flags
 }
 
 // Correlate gives an incident for each workload whose pods keep a node.
 func Correlate(history History) correlate.Findings {
-	facts := map[string][]schema.Fact{}
-	for _, fact := range history.NodeFacts {
-		facts[fact.Node] = append(facts[fact.Node], fact)
-	}
 	var holds []hold
 	for _, blocker := range history.Blockers {
 		if _, known := reasons[blocker.Reason]; known && blocker.Pod != "" {
-			holds = append(holds, newHold(blocker, facts[blocker.Node]))
+			holds = append(holds, newHold(blocker))
 		}
+	}
+	if len(holds) > 0 && history.NodeFacts != nil {
+		addFacts(holds, history.NodeFacts)
 	}
 	var findings correlate.Findings
 	for _, alike := range correlate.GroupBy(holds, func(h hold) string { return h.workload.Key() }) {
@@ -65,26 +65,38 @@ type hold struct {
 	unneeded, removal *schema.Fact
 }
 
-func newHold(blocker schema.RemovalBlocker, facts []schema.Fact) hold {
+func newHold(blocker schema.RemovalBlocker) hold {
 	h := hold{RemovalBlocker: blocker, pod: schema.ParseRef("Pod", blocker.Pod)}
 	h.pod.Namespace = blocker.Namespace
 	h.workload = h.pod
 	if owner, generated := kube.OwnerOfPod(h.pod); generated {
 		h.workload = kube.WorkloadOf(owner)
 	}
-	if blocker.Time.IsZero() {
-		return h
-	}
-	timeOf := func(fact schema.Fact) time.Time { return fact.Time }
-	for _, fact := range correlate.Between(facts, timeOf, schema.Span{From: h.Time.Add(-problemAfter), To: h.Until.Add(time.Hour)}) {
-		switch {
-		case fact.Kind == schema.FactNodeUnneeded && fact.Time.Before(h.Time):
-			h.unneeded = &fact
-		case fact.Kind != schema.FactNodeUnneeded && fact.Outcome != schema.OutcomeFailed && fact.Time.After(h.Until):
-			h.removal = cmp.Or(h.removal, &fact)
+	return h
+}
+
+// addFacts shows each fact to the holds of its node that are near it in time.
+func addFacts(holds []hold, facts iter.Seq[schema.Fact]) {
+	near, next := map[string][]*hold{}, 0
+	for fact := range facts {
+		for ; next < len(holds) && !fact.Time.Before(holds[next].Time.Add(-problemAfter)); next++ {
+			if h := &holds[next]; !h.Time.IsZero() {
+				near[h.Node] = append(near[h.Node], h)
+			}
+		}
+		if len(near[fact.Node]) == 0 {
+			continue
+		}
+		near[fact.Node] = slices.DeleteFunc(near[fact.Node], func(h *hold) bool { return fact.Time.After(h.Until.Add(time.Hour)) })
+		for _, h := range near[fact.Node] {
+			switch {
+			case fact.Kind == schema.FactNodeUnneeded && fact.Time.Before(h.Time):
+				h.unneeded = &fact
+			case fact.Kind != schema.FactNodeUnneeded && fact.Outcome != schema.OutcomeFailed && fact.Time.After(h.Until):
+				h.removal = cmp.Or(h.removal, &fact)
+			}
 		}
 	}
-	return h
 }
 
 func (h hold) length() time.Duration { return h.Until.Sub(h.Time) }

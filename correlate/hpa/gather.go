@@ -37,7 +37,7 @@ func (r registry) find(ref, target schema.Ref) *autoscaler {
 
 // autoscalers gives each HPA its evidence, but for its rescales.
 func (in *Input) autoscalers() []*autoscaler {
-	byName, failures := in.scalers, in.failures.facts()
+	byName, failures := in.scalers, in.failures.Facts()
 	for _, versions := range in.histories {
 		byName.find(versions.ref, versions.target).versions = *versions
 	}
@@ -47,7 +47,7 @@ func (in *Input) autoscalers() []*autoscaler {
 			a.failures = append(a.failures, failure)
 		}
 	}
-	for _, event := range in.events.facts() {
+	for _, event := range in.events.Facts() {
 		a := byName.find(event.Object, schema.Ref{})
 		a.events = append(a.events, event)
 	}

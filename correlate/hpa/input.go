@@ -1,11 +1,11 @@
 package hpa
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"backwake/correlate"
 	"backwake/correlate/manager"
 	"backwake/correlate/paged"
 	"backwake/correlate/state"
@@ -38,7 +38,7 @@ type Input struct {
 	// proposers are in the order of their first facts, which may give no size.
 	proposers        []proposer
 	proposed         map[proposer]bool
-	failures, events repeated
+	failures, events correlate.Repeats[message]
 }
 
 // proposal is the size that the metrics asked for in one sync.
@@ -100,7 +100,7 @@ func (in *Input) AddVersion(v state.Version[kube.HPA]) {
 // AddSync takes a FactHPAProposal or a FactHPAFailure.
 func (in *Input) AddSync(fact schema.Fact) {
 	if fact.Kind == schema.FactHPAFailure {
-		in.failures.add(fact)
+		in.failures.Add(messageOf(fact), fact)
 		return
 	}
 	by := proposer{nameOnly(fact.Object), nameOnly(fact.Related)}
@@ -113,54 +113,20 @@ func (in *Input) AddSync(fact schema.Fact) {
 }
 
 // AddEvent takes a sighting of a SuccessfulRescale Event.
-func (in *Input) AddEvent(event schema.Fact) { in.events.add(event) }
+func (in *Input) AddEvent(event schema.Fact) { in.events.Add(messageOf(event), event) }
 
 func nameOnly(ref schema.Ref) schema.Ref {
 	ref.UID = ""
 	return ref
 }
 
-// repeated holds facts that say the same again and again. Of each message it
-// keeps the first, the last, and the first with the highest count.
-type repeated struct {
-	byMessage map[message]*[3]numbered
-	count     int
-}
-
+// message is what the repeats of a failure or an Event have in common.
 type message struct {
 	object, related schema.Ref
 	reason, text    string
 	undated         bool
 }
 
-type numbered struct {
-	*schema.Fact
-	number int
-}
-
-func (r *repeated) add(fact schema.Fact) {
-	const highest, last = 1, 2
-	if r.byMessage == nil {
-		r.byMessage = map[message]*[3]numbered{}
-	}
-	said, next := message{nameOnly(fact.Object), nameOnly(fact.Related), fact.Reason, fact.Text, fact.Time.IsZero()}, numbered{&fact, r.count}
-	r.count++
-	kept := cmp.Or(r.byMessage[said], &[3]numbered{next, next, next})
-	if kept[last] = next; countOf(fact) > countOf(*kept[highest].Fact) {
-		kept[highest] = next
-	}
-	r.byMessage[said] = kept
-}
-
-// facts gives those that were kept, in the order in which they came.
-func (r *repeated) facts() (facts []schema.Fact) {
-	var all []numbered
-	for _, kept := range r.byMessage {
-		all = append(all, kept[:]...)
-	}
-	slices.SortFunc(all, func(a, b numbered) int { return a.number - b.number })
-	for _, kept := range slices.Compact(all) {
-		facts = append(facts, *kept.Fact)
-	}
-	return facts
+func messageOf(fact schema.Fact) message {
+	return message{nameOnly(fact.Object), nameOnly(fact.Related), fact.Reason, fact.Text, fact.Time.IsZero()}
 }

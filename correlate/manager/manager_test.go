@@ -1,6 +1,7 @@
 package manager_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -30,5 +31,28 @@ func TestSettingsFollowAnUpgrade(t *testing.T) {
 	}
 	if !manager.Read(nil, nil).At(hour(1).Time).Since(99) {
 		t.Error("an unknown release is not taken to be current")
+	}
+}
+
+func TestThinningManyWritesKeepsEachChangeOfRelease(t *testing.T) {
+	const writes = 60_000
+	at := func(i int) time.Time { return time.Unix(int64(1e9+i), 0) }
+	minors := []int{32, 33, 32}
+	var agents manager.Agents
+	// One object's writes come after another's.
+	for object := range 3 {
+		for i := object; i < writes; i += 3 {
+			agent := fmt.Sprintf("kube-controller-manager/v1.%d.0", minors[i/(writes/3)])
+			agents = agents.With(schema.Object{Sighting: schema.Sighting{Time: at(i)}, UserAgent: agent})
+		}
+	}
+	if len(agents) > writes/4 {
+		t.Errorf("%d writes are kept", len(agents))
+	}
+	history := manager.Read(nil, agents)
+	for _, i := range []int{0, writes/3 - 1, writes / 3, 2*writes/3 - 1, 2 * writes / 3, writes - 1} {
+		if got := history.At(at(i)).Minor; got != minors[i/(writes/3)] {
+			t.Errorf("write %d is taken for one of 1.%d", i, got)
+		}
 	}
 }

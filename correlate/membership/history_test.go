@@ -7,7 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"backwake/correlate"
+	"backwake/correlate/membership"
+	"backwake/correlate/paged"
 	"backwake/internal/analysis"
+	"backwake/internal/shelf"
 	"backwake/internal/storetest"
 	"backwake/queries"
 	"backwake/schema"
@@ -74,5 +78,27 @@ func TestMembersAreTiedAmongManyMachines(t *testing.T) {
 	got := storetest.Rows(t, storetest.Load(t, lines(t, records)), "SELECT uniqExactIf(members, members[1] LIKE 'node-%') FROM lb_changes")
 	if got[0] != fmt.Sprint(calls) {
 		t.Errorf("%s of %d calls name their node", got[0], calls)
+	}
+}
+
+func TestTheCallsOfOneIncidentHaveALimit(t *testing.T) {
+	const calls = correlate.MostActions + 1000
+	var pages shelf.Shelf
+	defer pages.Close()
+	in := membership.NewInput(time.Time{}, paged.Spill{Shelf: &pages, After: 4096})
+	for i := range calls {
+		in.AddOperation(schema.LBOperation{
+			Action: schema.Action{Time: lastDay.Add(time.Duration(i+1-calls) * time.Hour)}, Party: schema.Party{Type: schema.CallerUser, Account: "alice"},
+			LoadBalancer: "front", Verb: []schema.LBAction{schema.LBAdd, schema.LBRemove}[i%2], Members: []string{"a"}, InCloud: true,
+		})
+	}
+	var told []schema.Incident
+	membership.Correlate(in, func(incident schema.Incident) { told = append(told, incident) })
+	if len(told) != 1 || pages.Err() != nil {
+		t.Fatalf("%d incidents: %v", len(told), pages.Err())
+	}
+	changes := detailsOf(told[0]).Changes
+	if len(changes) != correlate.MostActions/10*9 || !told[0].End.Equal(lastDay) || !slices.Contains(told[0].Notes, correlate.Curtailed(*changes[0].Time)) {
+		t.Errorf("%d changes are told, up to %v, with the notes %q", len(changes), told[0].End, told[0].Notes)
 	}
 }

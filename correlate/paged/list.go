@@ -86,9 +86,6 @@ func (l *List[T]) Between(from, to time.Time) []T {
 // Latest copies the last items, up to a number.
 func (l *List[T]) Latest(most int) []T { return l.slice(max(l.Len()-most, 0), l.Len()) }
 
-// All copies every item.
-func (l *List[T]) All() []T { return l.slice(0, l.Len()) }
-
 func (l *List[T]) slice(from, to int) []T {
 	items := make([]T, max(to-from, 0))
 	for done := 0; done < len(items); {

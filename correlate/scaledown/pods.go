@@ -12,6 +12,9 @@ import (
 	"backwake/schema/kube"
 )
 
+// namesakeGap is how long before a pod's birth an end is surely that of another pod of its name.
+const namesakeGap = time.Hour
+
 // Pods is what the ranking needs of some pods' lives. The zero value holds none.
 type Pods struct {
 	// byWorkload holds each workload's pods.
@@ -54,14 +57,18 @@ func (all *Pods) Add(sightings []schema.Object) {
 // settle puts each workload's pods in order of birth, and gives them the ends
 // that their sightings do not show.
 func (all *Pods) settle(deletions []schema.PodDeletion) map[string][]*pod {
-	deleted := map[[2]string]time.Time{}
-	for _, deletion := range slices.Backward(deletions) {
-		deleted[[2]string{deletion.Namespace, deletion.Pod}] = deletion.Time
+	deleted := map[[2]string][]time.Time{}
+	for _, deletion := range deletions {
+		name := [2]string{deletion.Namespace, deletion.Pod}
+		deleted[name] = append(deleted[name], deletion.Time)
 	}
 	for _, pods := range all.byWorkload {
 		for _, p := range pods {
-			if at, ok := deleted[[2]string{p.ref.Namespace, p.ref.Name}]; ok && (p.died.IsZero() || at.Before(p.died)) {
-				p.died = at
+			for _, at := range deleted[[2]string{p.ref.Namespace, p.ref.Name}] {
+				ofNamesake := !at.IsZero() && at.Before(p.born.Add(-namesakeGap))
+				if !ofNamesake && (p.died.IsZero() || at.Before(p.died)) {
+					p.died = at
+				}
 			}
 		}
 		slices.SortStableFunc(pods, func(a, b *pod) int { return a.born.Compare(b.born) })

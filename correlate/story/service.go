@@ -114,19 +114,26 @@ func (t *teller) tellService() {
 		}
 		t.episode(append(links, t.changed("", changes...))...)
 	}
+	var own []schema.Incident
 	for i, incident := range t.Incidents {
 		isCheck := incident.Kind == schema.HealthCheck && incident.Subject == t.Subject.Key()
 		details, _ := incident.Details.(membership.Details)
 		if !isCheck && *cmp.Or(details.Service, new("")) != t.Subject.Key() {
 			continue
 		}
-		t.usedIncidents[i] = true
-		t.say("%s", incident.Summary)
+		t.usedIncidents[i], own = true, append(own, incident)
 		if t.cause.Type == schema.CauseUnknown {
 			t.cause = incident.Cause
 		}
 		if isCheck {
 			t.episode(incident.Chain...)
+		}
+	}
+	// A Service has a load balancer for each port or zone, and a new one each time that it is made.
+	for _, same := range correlate.GroupBy(own, func(incident schema.Incident) string { return incident.Summary }) {
+		t.say("%s", same[0].Summary)
+		if len(same) > 1 && same[0].Kind == schema.LBMembership {
+			t.say("That holds for each of %s, which follow.", correlate.Count(len(same), "load balancer"))
 		}
 	}
 }

@@ -206,6 +206,39 @@ func TestAListedPodMayLookOlderThanItsSet(t *testing.T) {
 	wantLines(t, scaleDownLines(t, from), "shop/web info unknown unknown 2>1 [web-8cf9fb866-ccccc:ready-age]")
 }
 
+func TestAGeneratedNameThatIsDrawnTwiceIsTwoPods(t *testing.T) {
+	const day, set, twice = 24 * 3600, "web-8cf9fb866", "web-8cf9fb866-ccccc"
+	from := play(t, map[string]func(*script){
+		"audited": func(s *script) {
+			s.call(0, byReplicaSet, "create pods/"+set+"-bbbbb", "", s.pod(set+"-bbbbb", "b", "node-1", 0))
+			for i, at := range []float64{day, 3 * day} {
+				pod := s.pod(twice, fmt.Sprint("c", i), "node-2", at)
+				s.call(at, byReplicaSet, "create pods/"+twice, "", pod)
+				s.event("Deployment/web", "ScalingReplicaSet", "Scaled down replica set "+set+" from 2 to 1", at+600)
+				s.call(at+600, byReplicaSet, "delete pods/"+twice, "", pod)
+			}
+		},
+		"logged": func(s *script) {
+			for _, at := range []float64{day, 3 * day} {
+				s.log(at, `"Successfully bound pod to node" pod="logged/%s" node="node-2"`, twice)
+				s.log(at+600, `"Deleting pod" logger="replicaset-controller" controller=%q pod="logged/%s"`, set, twice)
+			}
+		},
+	})
+	wantLines(t, storetest.Rows(t, from, "SELECT namespace, count() FROM pod_deletions GROUP BY namespace"), "audited\t2", "logged\t2")
+	for _, window := range []queries.Window{queries.Everything, {Cluster: queries.AllClusters, Since: second(2 * day)}} {
+		var rules []string
+		for _, incident := range incidentsOfKind(t, from, schema.ReplicaScaleDown, window) {
+			if incident.Subject == "audited/web" && incident.Start.After(second(2*day)) {
+				for _, victim := range incident.Details.(scaledown.Details).Victims {
+					rules = append(rules, string(victim.Rule))
+				}
+			}
+		}
+		wantLines(t, rules, "ready-age")
+	}
+}
+
 func TestScaleDownFollowsTheRelease(t *testing.T) {
 	from := play(t, map[string]func(*script){"old": func(s *script) { s.version = "v1.21.14"; shrink(s, "ddddd") }})
 	wantLines(t, scaleDownLines(t, from), "old/web info user alice proven 3>2 [web-8cf9fb866-ddddd:ready-age]")

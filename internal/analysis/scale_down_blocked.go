@@ -21,14 +21,12 @@ func findBlockedRemovals(ctx context.Context, reader *queries.Reader, s scope) (
 	}
 	history := blocked.History{Blockers: blockers}
 	around := queries.Window{Cluster: s.Cluster, Since: blockers[0].Time, Until: s.Until}.Widen(time.Hour, time.Hour)
-	history.NodeFacts, err = reader.Facts(ctx, around, queries.FactFilter{
+	history.NodeFacts = reader.StreamFacts(ctx, around, queries.FactFilter{
 		Kinds: []schema.FactKind{schema.FactNodeUnneeded, schema.FactNodeRemoval, schema.FactNodeGone},
-	})
-	if err != nil {
-		return correlate.Findings{}, err
-	}
+	}, &err)
 	if history.Flags, err = loggedFlags(ctx, reader, s); err != nil {
 		return correlate.Findings{}, err
 	}
-	return blocked.Correlate(history), nil
+	found := blocked.Correlate(history)
+	return found, err
 }

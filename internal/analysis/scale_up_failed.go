@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"backwake/correlate"
@@ -21,17 +22,17 @@ func scaleUpFailedAnalyzer() analyzer {
 func findFailedScaleUps(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
 	var history scaleupfailed.History
 	var err error
-	for into, filter := range map[*[]schema.Fact]queries.FactFilter{
-		&history.Results:  {Kinds: []schema.FactKind{schema.FactScaleUpResult}, Outcomes: []schema.Outcome{schema.OutcomeFailed}},
-		&history.Backoffs: {Kinds: []schema.FactKind{schema.FactScaleUpBackoff}},
-		&history.Statuses: {Kinds: []schema.FactKind{schema.FactGroupStatus}},
-	} {
-		if !s.hasFacts(filter.Kinds...) {
-			continue
+	facts := func(filter queries.FactFilter) iter.Seq[schema.Fact] {
+		if err != nil || !s.hasFacts(filter.Kinds...) {
+			return slices.Values([]schema.Fact(nil))
 		}
-		if *into, err = reader.Facts(ctx, s.Window, filter); err != nil {
-			return correlate.Findings{}, err
-		}
+		return reader.StreamFacts(ctx, s.Window, filter, &err)
+	}
+	history.Results = slices.Collect(facts(queries.FactFilter{Kinds: []schema.FactKind{schema.FactScaleUpResult}, Outcomes: []schema.Outcome{schema.OutcomeFailed}}))
+	history.Backoffs = scaleupfailed.ThinBackoffs(facts(queries.FactFilter{Kinds: []schema.FactKind{schema.FactScaleUpBackoff}}))
+	history.Statuses = scaleupfailed.ThinStatuses(facts(queries.FactFilter{Kinds: []schema.FactKind{schema.FactGroupStatus}}))
+	if err != nil {
+		return correlate.Findings{}, err
 	}
 	if len(history.Results)+len(history.Backoffs) > 0 {
 		unregistered := queries.FactFilter{Kinds: []schema.FactKind{schema.FactNodeRemoval}, Reasons: []string{string(schema.RemovalUnregistered)}}

@@ -193,6 +193,23 @@ func TestAStoryTellsOfLikeChangesOfMembersOnce(t *testing.T) {
 	}
 }
 
+func TestAStorySaysOnceWhatHoldsForEachOfAServicesBalancers(t *testing.T) {
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		for i, uid := range []string{"11111111-2222-3333-4444-555555555555", "66666666-2222-3333-4444-555555555555"} {
+			at := float64(600 * i)
+			s.call(at, "alice", "create services/front", "", fmt.Sprintf(`{"kind":"Service","metadata":{"name":"front","namespace":"shop","uid":%q},"spec":{"type":"LoadBalancer"}}`, uid))
+			s.log(at+60, "Updating backends for load balancer shop/front with 1 nodes: [node-1]")
+		}
+	}})
+	report, err := askWhy(t, from, "svc/front")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := report.Incidents[0].Summary; strings.Count(got, "changed its members") != 1 || !strings.Contains(got, "each of 2 load balancers") {
+		t.Errorf("the summary is %q", got)
+	}
+}
+
 func TestAPastedPodsEndIsTold(t *testing.T) {
 	from := storetest.Load(t, storetest.File(t, "events.txt", `LAST SEEN  TYPE     REASON                      OBJECT                        MESSAGE
 3m         Normal   KEDAScaleTargetDeactivated  scaledobject/worker           Deactivated apps/v1.Deployment default/worker from 1 to 0

@@ -52,11 +52,17 @@ func (r recording) replay(file string) (replay, error) {
 // rounds replays one of the recording's files into path. The last round has the
 // recording's own times, so a longer corpus reaches further back.
 func (r recording) rounds(file, path string, rounds int) (corpus, error) {
+	return r.roundsBefore(file, path, rounds, 0)
+}
+
+// roundsBefore is rounds for those that come before some later ones.
+func (r recording) roundsBefore(file, path string, rounds, later int) (corpus, error) {
 	replay, err := r.replay(file)
 	if err != nil {
 		return corpus{}, err
 	}
-	return writeCorpus(path, r.end.Add(time.Second), func(w io.Writer) error { return replay.write(w, 1-rounds, 1) })
+	end := r.end.Add(time.Second - time.Duration(later)*roundLength)
+	return writeCorpus(path, end, func(w io.Writer) error { return replay.write(w, 1-later-rounds, 1-later) })
 }
 
 // sized replays one of the recording's files until it is about size bytes long.

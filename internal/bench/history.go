@@ -77,18 +77,31 @@ func viewCommands() (commands []command) {
 
 // storeOf imports a replay of every log of a recording.
 func (b *bench) storeOf(ctx context.Context, recorded recording, rounds int) (string, error) {
-	logs, store := b.path("logs"), b.path(fmt.Sprint("store-", rounds))
+	// More at once could fill the disk with logs.
+	const roundsAtOnce = 2500
+	store := b.path(fmt.Sprint("store-", rounds))
+	for left := rounds; left > 0; left -= roundsAtOnce {
+		now := min(left, roundsAtOnce)
+		if err := b.importRounds(ctx, recorded, store, now, left-now); err != nil {
+			return store, err
+		}
+	}
+	return store, nil
+}
+
+func (b *bench) importRounds(ctx context.Context, recorded recording, store string, rounds, later int) error {
+	logs := b.path("logs")
 	defer os.RemoveAll(logs)
 	err := fs.WalkDir(os.DirFS(recorded.dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err == nil && (filepath.Ext(name) == ".log" || name == "events.json") {
-			_, err = recorded.rounds(name, filepath.Join(logs, name), rounds)
+			_, err = recorded.roundsBefore(name, filepath.Join(logs, name), rounds, later)
 		}
 		return err
 	})
 	if err == nil {
 		_, err = b.backwake("import", "--data", store, logs)(ctx)
 	}
-	return store, err
+	return err
 }
 
 func savedQueryCommands() (commands []command) {

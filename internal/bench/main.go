@@ -38,6 +38,7 @@ var sections = []section{
 	{"history", (*bench).history},
 	{"inputs", (*bench).inputs},
 	{"stories", (*bench).stories},
+	{"reports", (*bench).reports},
 	{"clouds", (*bench).clouds},
 	{"huge", (*bench).huge},
 	{"profile", (*bench).profile},
@@ -61,7 +62,7 @@ func run() (err error) {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each measurement")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every corpus")
 	flag.Int64Var(&b.records, "records", 100_000_000, "records in the huge section")
-	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are stories, clouds, huge, profile, stream-rate, stream-latency and stream-memory")
+	only := flag.String("only", "import,explain,history,inputs", "the sections to run; the others are stories, reports, clouds, huge, profile, stream-rate, stream-latency and stream-memory")
 	flag.Parse()
 
 	if b.binary, err = filepath.Abs(b.binary); err != nil {

@@ -43,7 +43,7 @@ const (
 const (
 	headerLayout = "0102 15:04:05.000000"
 	nameAlphabet = "bcdfghjklmnpqrstvwxz2456789"
-	// roundLength is longer than any recording, and keeps the phase of its CronJobs.
+	// roundLength keeps the phase of a recording's CronJobs. The rounds of a longer recording overlap.
 	roundLength = 20 * time.Minute
 )
 

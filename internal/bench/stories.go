@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -11,6 +12,8 @@ import (
 
 // storyRecords is the size of the stores that `why` is timed on.
 const storyRecords = 10_000_000
+
+var storied = []string{profiled, heldOut, "hpa-behavior", "replicaset-scale-down", "lb-membership"}
 
 // subjects finds, in a window, the objects with the most to tell: one of each kind that is there.
 const subjects = `SELECT arrayStringConcat(groupArray(subject), ' ') FROM (
@@ -22,10 +25,10 @@ const subjects = `SELECT arrayStringConcat(groupArray(subject), ' ') FROM (
 	WHERE subject IS NOT NULL GROUP BY subject
 	ORDER BY splitByChar('/', assumeNotNull(subject))[1] AS kind, count() DESC, max(time) DESC, subject LIMIT 1 BY kind)`
 
-// stories times why, and a report of the whole history, on a large store of every log of each recording.
+// stories times why on a large store of every log of each recording.
 func (b *bench) stories(ctx context.Context) error {
 	header("Stories", "Recording", "Records", "Command", "Time", "Beyond starting the engine", "Peak memory")
-	for _, name := range []string{profiled, heldOut, "hpa-behavior", "replicaset-scale-down", "lb-membership"} {
+	for _, name := range storied {
 		if err := b.storiesOf(ctx, name); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -38,12 +41,8 @@ func (b *bench) storiesOf(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	store, records, err := b.countedStore(ctx, recorded, 1)
+	store, records, err := b.storeOfAbout(ctx, recorded, storyRecords)
 	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(store)
-	if store, records, err = b.countedStore(ctx, recorded, int(storyRecords*b.scale)/records+2); err != nil {
 		return err
 	}
 	defer os.RemoveAll(store)
@@ -60,11 +59,41 @@ func (b *bench) storiesOf(ctx context.Context, name string) error {
 		beyond := median(b.runs, func(i int) float64 { return (results[0][i].elapsed - results[1][i].elapsed).Seconds() })
 		row(name, strconv.Itoa(records), "`why "+subject+"`", results[0].String(), fmt.Sprintf("%.2f s", beyond), results[0].peak())
 	}
-	reported, err := b.backwake("report", "--data", store)(ctx)
-	if err == nil {
-		row(name, strconv.Itoa(records), "`report`", samples{reported}.String(), "", size(reported.peak))
+	return nil
+}
+
+// reports times a report of the whole history, on every log of each recording and on ten times as much.
+func (b *bench) reports(ctx context.Context) error {
+	header("Reports", "Recording", "Records", "Time", "Peak memory", "Engine's peak")
+	for _, name := range storied {
+		recorded, err := unpack(name, b.work)
+		if err != nil {
+			return err
+		}
+		for _, wanted := range []float64{storyRecords / 10, storyRecords} {
+			store, records, err := b.storeOfAbout(ctx, recorded, wanted)
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			reported, err := b.backwake("report", "--format", "json", "--data", store)(ctx)
+			if err := errors.Join(err, os.RemoveAll(store)); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			row(name, strconv.Itoa(records), samples{reported}.String(), size(reported.peak), size(reported.enginePeak))
+		}
 	}
-	return err
+	return nil
+}
+
+// storeOfAbout makes a store of at least so many records, times the scale.
+func (b *bench) storeOfAbout(ctx context.Context, recorded recording, wanted float64) (store string, records int, err error) {
+	if store, records, err = b.countedStore(ctx, recorded, 1); err != nil {
+		return "", 0, err
+	}
+	if err := os.RemoveAll(store); err != nil {
+		return "", 0, err
+	}
+	return b.countedStore(ctx, recorded, int(wanted*b.scale)/records+2)
 }
 
 func (b *bench) countedStore(ctx context.Context, recorded recording, rounds int) (store string, records int, err error) {

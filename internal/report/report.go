@@ -75,7 +75,7 @@ func Write(w io.Writer, d *docket.Docket, opts Options) error {
 
 func render(w io.Writer, d *docket.Docket, opts Options) error {
 	if opts.Format == JSON {
-		return writeJSON(w, d)
+		return d.WriteJSON(w)
 	}
 	o := outline.New(d, outline.Options{All: opts.All, Full: opts.Full, Stored: opts.Stored})
 	switch opts.Format {

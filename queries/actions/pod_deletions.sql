@@ -18,14 +18,18 @@ sightings AS (
            toString(kind), ifNull(if(kind = 'preemption', other_pod, strategy), ''), true, false, false, cited
     FROM disruptions_in(cluster = {cluster:String}, since = earliest, until = latest)
 ),
--- A name that is not generated is used again. Its next pod shows in a new UID, a new binding or a long silence.
+-- A name is used again. Its next pod shows in a new UID, a new binding or a long silence. A generated name comes
+-- back only by chance, so for that it takes a new UID or a new binding, an hour after the last.
 lives AS (
     SELECT *, (cluster, home, name, sum(reborn) OVER (PARTITION BY cluster, name, home ORDER BY time, ends, cites)) AS life
     FROM (
-        SELECT *, NOT match(name, '-[bcdfghjklmnpqrstvwxz2456789]{5}$') AND multiIf(
-                   uid != '' AND anyLastIf(uid, uid != '') OVER before != '', uid != anyLastIf(uid, uid != '') OVER before,
-                   NOT ends, anyLast(ends) OVER before,
-                   anyLast(ends) OVER before AND time > anyLast(time + toIntervalNanosecond(slack)) OVER before + INTERVAL 2 MINUTE) AS reborn
+        WITH match(name, '-[bcdfghjklmnpqrstvwxz2456789]{5}$') AS generated, anyLastIf((uid, time), uid != '') OVER before AS last_named,
+             anyLast(time + toIntervalNanosecond(slack)) OVER before AS last_seen
+        SELECT *, multiIf(
+                   uid != '' AND last_named.1 != '', uid != last_named.1 AND (NOT generated OR last_named.2 > 0 AND time > last_named.2 + INTERVAL 1 HOUR),
+                   NOT anyLast(ends) OVER before, false,
+                   generated, NOT ends AND last_seen > 0 AND time > last_seen + INTERVAL 1 HOUR,
+                   NOT ends OR time > last_seen + INTERVAL 2 MINUTE) AS reborn
         FROM (SELECT *, if(space = '', max(space) OVER (PARTITION BY cluster, name), space) AS home FROM sightings WHERE name != '')
         WINDOW before AS (PARTITION BY cluster, name, home ORDER BY time, ends, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     )

@@ -1,0 +1,48 @@
+package hpa
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"backwake/correlate"
+	"backwake/correlate/paged"
+	"backwake/internal/shelf"
+	"backwake/schema"
+)
+
+func TestTheStepsOfOneIncidentHaveALimit(t *testing.T) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for count, want := range map[int]struct {
+		steps int
+		note  string
+	}{
+		correlate.MostActions: {steps: correlate.MostActions},
+		// The first hour that is read only explains the rest.
+		correlate.MostActions + 60: {correlate.MostActions - 60, "add --until 2026-01-01T02:00:00Z."},
+	} {
+		var pages shelf.Shelf
+		in := NewInput(time.Time{}, paged.Spill{Shelf: &pages, After: 4096})
+		for i := range count {
+			from := int32(2 + i%2)
+			in.AddRescale(schema.Rescale{
+				Action:    schema.Action{Time: start.Add(time.Duration(i) * time.Minute)},
+				Namespace: "shop", Workload: "web", HPA: "web", Actor: schema.ActorHPA, FromSize: &from, ToSize: new(5 - from),
+			})
+		}
+		var told []schema.Incident
+		Correlate(in, func(incident schema.Incident) { told = append(told, incident) })
+		if len(told) != 1 || pages.Err() != nil || pages.Close() != nil {
+			t.Fatalf("%d incidents: %v", len(told), pages.Err())
+		}
+		steps := told[0].Details.(Details).Steps
+		if last := start.Add(time.Duration(count-1) * time.Minute); len(steps) != want.steps || !steps[len(steps)-1].Time.Equal(last) {
+			t.Errorf("of %d steps, %d are told, up to %v", count, len(steps), steps[len(steps)-1].Time)
+		}
+		at := slices.IndexFunc(told[0].Notes, func(note string) bool { return strings.Contains(note, "--until") })
+		if (at >= 0) != (want.note != "") || at >= 0 && !strings.HasSuffix(told[0].Notes[at], want.note) {
+			t.Errorf("the notes on %d steps are %q", count, told[0].Notes)
+		}
+	}
+}
