@@ -14,9 +14,9 @@ const Disorder = 2 * time.Second
 // incident is made from. It is one value in memory and one row in the store, so it must end somewhere.
 const MostActions = 40_000
 
-// Curtailed is the note of an incident whose subject has more than MostActions.
+// Curtailed says that only the history from some time on was read.
 func Curtailed(from time.Time) string {
-	return fmt.Sprintf("Its history is longer than one incident holds, so it is told and judged from %s UTC on. For the time before, add --until %s.",
+	return fmt.Sprintf("The history is longer than a report holds, so it is told and judged from %s UTC on. For the time before, add --until %s.",
 		Clock(from), from.UTC().Format(time.RFC3339))
 }
 

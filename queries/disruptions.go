@@ -3,6 +3,7 @@ package queries
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -13,9 +14,10 @@ import (
 
 // Disruptions are evictions and preemptions in order of time. Three views are made
 // of them, and most of the cost is looking up their pods, so a report reads them once.
-type Disruptions []disruption
+type Disruptions iter.Seq[Disruption]
 
-type disruption struct {
+// Disruption is an eviction or a preemption.
+type Disruption struct {
 	schema.Eviction
 	Kind schema.FactKind `ch:"kind"`
 	// OtherPod is the evicting controller's own pod, or the preemptor.
@@ -23,13 +25,13 @@ type disruption struct {
 }
 
 // Disruptions reads those of a window.
-func (r *Reader) Disruptions(ctx context.Context, window Window) (Disruptions, error) {
-	return sharedActions[disruption](ctx, r, "disruptions", window)
+func (r *Reader) Disruptions(ctx context.Context, window Window, use func(Disruption)) error {
+	return EachAction(ctx, r, "disruptions", window, use)
 }
 
 // Evictions gives the rows of the evictions view.
 func (all Disruptions) Evictions(window Window) (evictions []schema.Eviction) {
-	for _, d := range all {
+	for d := range all {
 		if d.Kind == schema.FactEviction && window.Holds(d.Time) {
 			d.ActorPod = d.OtherPod
 			evictions = append(evictions, d.Eviction)
@@ -40,7 +42,7 @@ func (all Disruptions) Evictions(window Window) (evictions []schema.Eviction) {
 
 // Preemptions gives the rows of the preemptions view.
 func (all Disruptions) Preemptions(window Window) (preemptions []schema.Preemption) {
-	for _, d := range all {
+	for d := range all {
 		if d.Kind == schema.FactPreemption && window.Holds(d.Time) {
 			preemptions = append(preemptions, schema.Preemption{
 				Action: d.Action, Namespace: d.Namespace, Pod: d.Pod, Workload: d.Workload, Node: d.Node, Preemptor: d.OtherPod,
@@ -80,7 +82,7 @@ func (all Disruptions) table(window Window) (*ext.Table, error) {
 		ext.Column("namespace", "String"), ext.Column("pod", "String"), ext.Column("workload", "String"), ext.Column("node", "String"),
 		ext.Column("actor", "String"), ext.Column("other_pod", "String"), ext.Column("strategy", "String"),
 		ext.Column("cited", "Array(Tuple(origin String, text String))"))
-	for _, d := range all {
+	for d := range all {
 		if err != nil || !window.Holds(d.Time) {
 			continue
 		}

@@ -2,6 +2,7 @@ package queries_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -12,10 +13,11 @@ import (
 
 func TestOneReadOfDisruptionsGivesItsThreeViews(t *testing.T) {
 	reader := storetest.Load(t, filepath.Join(storetest.Recording(t, "flap-descheduler"), "input")).Reader()
-	disruptions, err := reader.Disruptions(t.Context(), queries.Everything)
-	if err != nil {
+	var all []queries.Disruption
+	if err := reader.Disruptions(t.Context(), queries.Everything, func(d queries.Disruption) { all = append(all, d) }); err != nil {
 		t.Fatal(err)
 	}
+	disruptions := queries.Disruptions(slices.Values(all))
 	deletions, err := reader.PodDeletions(t.Context(), queries.Everything, disruptions)
 	if err != nil {
 		t.Fatal(err)

@@ -24,6 +24,9 @@ func (r *Reader) FirstFacts(ctx context.Context, window Window, filter FactFilte
 		LIMIT 1 BY kind, namespace, name, node, actor, to_size,
 		           if(kind IN ('%s', '%s', '%s'), (toDateTime64(toStartOfFiveMinutes(time), 9, 'UTC'), toString(slack > 0)), (time, origin))`,
 		WindowCall, &where, schema.FactPodPending, schema.FactPodNominated, schema.FactPodScheduled)
+	if !r.isShort(window) {
+		query += inSmallBlocks
+	}
 	facts, err := r.SelectFacts(ctx, query, window.Args(where.args...)...)
 	if err != nil {
 		return nil, fmt.Errorf("read facts: %w", err)

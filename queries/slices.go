@@ -27,6 +27,10 @@ var (
 	quotedKind = regexp.MustCompile(`'([^']*)'`)
 )
 
+// ofKindsInWindow selects rows of fact_rows to count. It takes in copies, and those of no cluster.
+const ofKindsInWindow = `kind IN {kinds:Array(String)} AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)}
+	AND ({cluster:String} = '*' OR cluster IN ({cluster:String}, ''))`
+
 // inSmallBlocks ends a query with a long result, of which the driver holds a few blocks at once.
 const inSmallBlocks = " SETTINGS max_block_size = 4096"
 
@@ -85,8 +89,7 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, fa
 		Facts uint64    `ch:"facts"`
 	}
 	steps, err := Select[step](ctx, r, fmt.Sprintf(`SELECT toStartOfInterval(time, INTERVAL %d MILLISECOND) AS start, count() AS facts FROM fact_rows
-		WHERE kind IN {kinds:Array(String)} AND time BETWEEN {since:DateTime64(9)} AND {until:DateTime64(9)} AND ({cluster:String} = '*' OR cluster IN ({cluster:String}, ''))
-		GROUP BY start ORDER BY start`, sliceStep.Milliseconds()), window.Args(clickhouse.Named("kinds", kinds))...)
+		WHERE %s GROUP BY start ORDER BY start`, sliceStep.Milliseconds(), ofKindsInWindow), window.Args(clickhouse.Named("kinds", kinds))...)
 	var parts []Window
 	var held uint64
 	for _, step := range steps {
@@ -97,6 +100,30 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, fa
 		held += step.Facts
 	}
 	return append(parts, window), err
+}
+
+// Latest moves a window's start, if it must, so that it holds at most about so many
+// of the actions that some kinds of fact tell of.
+func (r *Reader) Latest(ctx context.Context, window Window, kinds []schema.FactKind, most uint64) (Window, error) {
+	if len(kinds) == 0 || r.isShort(window) {
+		return window, nil
+	}
+	type overflow struct {
+		End time.Time `ch:"end"`
+	}
+	// The facts of one action name one pod, or else one node, or else a group in one minute.
+	full, err := Select[overflow](ctx, r, `SELECT toDateTime64(hour + INTERVAL 1 HOUR, 9, 'UTC') AS end FROM (
+			SELECT toStartOfHour(time) AS hour, uniq(kind, multiIf(name != '', name, node != '', node, concat(group_name, toString(toMinute(time))))) AS actions
+			FROM fact_rows WHERE `+ofKindsInWindow+` GROUP BY hour)
+		QUALIFY sum(actions) OVER (ORDER BY hour DESC) > {most:UInt64} AND hour < max(hour) OVER () ORDER BY hour DESC LIMIT 1`,
+		window.Args(clickhouse.Named("kinds", texts(kinds)), clickhouse.Named("most", most))...)
+	if err != nil {
+		return window, fmt.Errorf("count actions: %w", err)
+	}
+	if len(full) > 0 {
+		window.Since = full[0].End
+	}
+	return window, nil
 }
 
 // isShort reports whether a window is read whole, without counting its facts.

@@ -22,9 +22,6 @@ import (
 // parallelAnalyzers bounds the queries that one report has under way.
 const parallelAnalyzers = 4
 
-// pooledItems is how many items of a kind a correlator's paged lists keep in memory. Tests lower it.
-var pooledItems = 4096
-
 // Options select what a report covers.
 type Options struct {
 	Window queries.Window
@@ -121,6 +118,7 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 	var pages shelf.Shelf
 	defer pages.Close()
 	scope.spill = paged.Spill{Shelf: &pages, After: pooledItems}
+	scope = scope.sharingDisruptions()
 
 	findings := make([]correlate.Findings, len(all))
 	for _, last := range []bool{false, true} {
@@ -131,7 +129,7 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 				continue
 			}
 			group.Go(func() (err error) {
-				if findings[i], err = analyzer.run(groupCtx, reader, scope); err != nil {
+				if findings[i], err = analyzer.runOnLatest(groupCtx, reader, scope); err != nil {
 					return fmt.Errorf("%s: %w", analyzer.kind, err)
 				}
 				return nil

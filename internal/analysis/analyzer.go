@@ -14,6 +14,14 @@ import (
 // DefaultCycleWindow is how soon after a removal a scale-up makes a cycle.
 const DefaultCycleWindow = time.Hour
 
+// These are variables so that tests can lower them.
+var (
+	// pooledItems is how many items of a kind a correlator's paged lists keep in memory.
+	pooledItems = 4096
+	// heldActions is how many actions an analyzer holds at once, at up to a kilobyte each.
+	heldActions uint64 = 250_000
+)
+
 // Settings are the user's choices that correlators heed.
 type Settings struct {
 	// Placeholders are further names of workloads that only hold room.
@@ -32,9 +40,10 @@ type scope struct {
 	Earlier []schema.Incident
 
 	// tell takes incidents as they are found, from an analyzer that may have too many for its findings.
-	tell    func(schema.Incident)
-	spill   paged.Spill
-	present map[string]bool
+	tell        func(schema.Incident)
+	spill       paged.Spill
+	disruptions *disruptions
+	present     map[string]bool
 }
 
 // hasFacts reports whether the window holds a fact of any of the kinds.
@@ -65,9 +74,27 @@ type analyzer struct {
 	// It runs only if the window holds one of these kinds of fact or object.
 	facts   []schema.FactKind
 	objects []string
+	// holds are the facts whose actions it keeps in memory all at once, which limits its window.
+	holds []schema.FactKind
 	// after is a kind whose incidents it needs, which makes it run last.
 	after schema.IncidentKind
 	run   func(context.Context, *queries.Reader, scope) (correlate.Findings, error)
+}
+
+// runOnLatest runs the analyzer on as much of the scope as it can hold, and says so if that is not all.
+func (a analyzer) runOnLatest(ctx context.Context, reader *queries.Reader, whole scope) (found correlate.Findings, err error) {
+	latest := whole
+	if latest.Window, err = reader.Latest(ctx, whole.Window, a.holds, heldActions); err != nil {
+		return found, err
+	}
+	if found, err = a.run(ctx, reader, latest); latest.Window != whole.Window {
+		note := correlate.Curtailed(latest.Since)
+		found.Assumptions = append(found.Assumptions, string(a.kind)+": "+note)
+		for i := range found.Incidents {
+			found.Incidents[i].Notes = append(found.Incidents[i].Notes, note)
+		}
+	}
+	return found, err
 }
 
 // analyzers lists the analyzers in the order in which a report gives problems.

@@ -12,7 +12,13 @@ import (
 )
 
 func evictionLoopAnalyzer() analyzer {
-	return analyzer{kind: schema.EvictionLoop, facts: []schema.FactKind{schema.FactEviction}, after: schema.NodeFlapping, run: findEvictionLoops}
+	return analyzer{
+		kind:  schema.EvictionLoop,
+		facts: []schema.FactKind{schema.FactEviction},
+		holds: []schema.FactKind{schema.FactEviction, schema.FactDeschedulerRun},
+		after: schema.NodeFlapping,
+		run:   findEvictionLoops,
+	}
 }
 
 func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (correlate.Findings, error) {
@@ -25,7 +31,7 @@ func findEvictionLoops(ctx context.Context, reader *queries.Reader, s scope) (co
 		Runs:   runs,
 		Logged: slices.ContainsFunc(s.Sources, func(count schema.Tally) bool { return count.Source == schema.SourceDescheduler }),
 	}
-	disruptions, err := loadDisruptions(ctx, reader, s)
+	disruptions, err := s.disruptions.within(ctx, reader, s.Window)
 	if err != nil {
 		return correlate.Findings{}, err
 	}

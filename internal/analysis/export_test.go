@@ -2,6 +2,13 @@ package analysis
 
 import "testing"
 
+// HoldOnly lowers the number of actions that an analyzer holds, for the length of a test.
+func HoldOnly(t testing.TB, actions uint64) {
+	before := heldActions
+	heldActions = actions
+	t.Cleanup(func() { heldActions = before })
+}
+
 // PageAll makes the correlators put nearly everything on the shelf, for the length of a test.
 func PageAll(t testing.TB) {
 	items := pooledItems

@@ -23,6 +23,7 @@ func flappingAnalyzer() analyzer {
 			// These show an autoscaler at work, so that its silence is worth reporting.
 			schema.FactVersion, schema.FactNodeUnneeded, schema.FactRemovalBlocked, schema.FactPodPending,
 		},
+		holds: []schema.FactKind{schema.FactScaleUp, schema.FactNodeRemoval},
 		run: func(ctx context.Context, reader *queries.Reader, scope scope) (correlate.Findings, error) {
 			loader := flappingLoader{reader, scope, scope.aroundCycles()}
 			flaps, err := loader.flaps(ctx)
@@ -116,7 +117,7 @@ func (l flappingLoader) readActions(ctx context.Context, group *errgroup.Group, 
 		group.Go(func() (err error) { into.Runs, err = l.reader.DeschedulerRuns(ctx, l.window); return err })
 	}
 	group.Go(func() error {
-		disruptions, err := loadDisruptions(ctx, l.reader, l.scope)
+		disruptions, err := l.scope.disruptions.within(ctx, l.reader, l.window)
 		into.Evictions, into.Preemptions = disruptions.Evictions(l.window), disruptions.Preemptions(l.window)
 		return err
 	})

@@ -2,11 +2,14 @@ package analysis_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"backwake/correlate"
+	"backwake/correlate/flapping"
 	"backwake/internal/analysis"
 	"backwake/internal/docket"
 	"backwake/internal/storetest"
@@ -14,7 +17,7 @@ import (
 )
 
 func TestAReportMadeOutOfMemoryIsTheSame(t *testing.T) {
-	for _, name := range []string{"hpa-behavior", "lb-membership"} {
+	for _, name := range []string{"hpa-behavior", "lb-membership", "flap-descheduler"} {
 		t.Run(name, func(t *testing.T) {
 			held := storetest.Load(t, filepath.Join(storetest.Recording(t, name), "input"))
 			var want, got strings.Builder
@@ -23,12 +26,35 @@ func TestAReportMadeOutOfMemoryIsTheSame(t *testing.T) {
 			}
 			analysis.PageAll(t)
 			var paged docket.Docket
-			if err := analysis.Fill(t.Context(), held.Reader(), analysis.Options{Window: queries.Everything}, &paged); err != nil || paged.Len() < 3 {
+			if err := analysis.Fill(t.Context(), held.Reader(), analysis.Options{Window: queries.Everything}, &paged); err != nil || paged.Len() == 0 {
 				t.Fatalf("%d incidents: %v", paged.Len(), err)
 			}
 			if err := paged.WriteJSON(&got); err != nil || got.String() != want.String() {
 				t.Errorf("%v (-in memory +paged):\n%.3000s", err, cmp.Diff(want.String(), got.String()))
 			}
 		})
+	}
+}
+
+func TestAHistoryThatIsTooLongIsToldFromALaterTime(t *testing.T) {
+	const hour, hours = 3600, 30
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		// A small store is never counted.
+		s.log(0, "Starting main loop")
+		s.lines = slices.Repeat(s.lines, 150_000)
+		for i := range hours {
+			s.log(float64(i*hour+60), `Scale-down: removing empty node "node-%d"`, i)
+			s.log(float64(i*hour+600), "Final scale-up plan: [{workers 3->4 (max: 9)}]")
+		}
+	}})
+	for most, cycles := range map[uint64]int{2 * hours: hours, 21: 10} {
+		analysis.HoldOnly(t, most)
+		report := storetest.Report(t, from)
+		note, cut := correlate.Curtailed(second(float64((hours-cycles)*hour))), cycles < hours
+		told := report.Incidents[0]
+		if got := len(told.Details.(flapping.Details).Cycles); got != cycles || slices.Contains(told.Notes, note) != cut ||
+			slices.Contains(report.Coverage.Assumptions, "node-flapping: "+note) != cut {
+			t.Errorf("holding %d actions gives %d cycles, the notes %q and the assumptions %q", most, got, told.Notes, report.Coverage.Assumptions)
+		}
 	}
 }

@@ -15,6 +15,7 @@ func scaleUpFailedAnalyzer() analyzer {
 	return analyzer{
 		kind:  schema.ScaleUpFailed,
 		facts: []schema.FactKind{schema.FactScaleUpResult, schema.FactScaleUpBackoff, schema.FactGroupStatus},
+		holds: []schema.FactKind{schema.FactScaleUp},
 		run:   findFailedScaleUps,
 	}
 }

@@ -60,6 +60,7 @@ func takeStock(ctx context.Context, reader *queries.Reader, window queries.Windo
 	for _, kind := range held.inventory.Kinds {
 		held.present[kind.Kind] = true
 	}
+	held.scope = held.sharingDisruptions()
 	return held, err
 }
 
