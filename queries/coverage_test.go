@@ -2,6 +2,7 @@ package queries_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,27 @@ func TestTalliesCountAsTheRecordsDo(t *testing.T) {
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("%v (-records +tallies):\n%s", window, diff)
 			}
+		}
+	}
+}
+
+func TestEveryWayOfOverlappingGivesEachRecordOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 6 {
+		var files []string
+		minutes := map[int]bool{}
+		for i := range 4 {
+			first := random.IntN(40)
+			last := first + random.IntN(20)
+			for minute := first; minute <= last; minute++ {
+				minutes[minute] = true
+			}
+			files = append(files, storetest.File(t, fmt.Sprint(i, ".log"), syntheticLog(first, last)))
+		}
+		held := storetest.Open(t)
+		storetest.Import(t, held, ingest.Options{Year: 2025}, files...)
+		if got := storetest.Rows(t, held, "SELECT count(), uniqExact(time) FROM records"); got[0] != fmt.Sprintf("%d\t%[1]d", len(minutes)) {
+			t.Errorf("%d minutes give these records and times: %s", len(minutes), got[0])
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (r *Reader) Snapshot(ctx context.Context) (*Reader, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { index, err = Select[inputIndex](ctx, r, "SELECT * FROM input_index"); return err })
 	group.Go(func() (err error) {
-		inputs, err = Select[heldInput](ctx, r, "SELECT id, stream, partial, toBool(id IN overlapping_inputs) AS overlaps, assumptions, tallies FROM inputs")
+		inputs, err = Select[heldInput](ctx, r, "SELECT id, stream, partial, toBool(id IN (SELECT id FROM overlapping_inputs)) AS overlaps, assumptions, tallies FROM inputs")
 		return err
 	})
 	if err := group.Wait(); err != nil {

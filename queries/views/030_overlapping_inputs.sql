@@ -1,10 +1,11 @@
 -- The inputs that may hold copies of another's records: the same source over the same time.
 -- Two streams do not count, and a log of unknown source may be a copy of any other.
-SELECT DISTINCT id
+-- An input has no copy between own_after and own_before, which are in nanoseconds.
+SELECT id, ifNull(toUnixTimestamp64Nano(max(others_until)), -1) AS own_after, ifNull(toUnixTimestamp64Nano(min(others_from)), toInt64(9223372036854775807)) AS own_before
 FROM (
-    SELECT id, stream, span_from, span_to,
-           maxOrNullIf(span_to, NOT stream) OVER earlier AS file_before, maxOrNull(span_to) OVER earlier AS any_before,
-           minOrNullIf(span_from, NOT stream) OVER later AS file_after, minOrNull(span_from) OVER later AS any_after
+    SELECT id, span_from, span_to,
+           if(stream, maxOrNullIf(span_to, NOT stream) OVER earlier, maxOrNull(span_to) OVER earlier) AS others_until,
+           if(stream, minOrNullIf(span_from, NOT stream) OVER later, minOrNull(span_from) OVER later) AS others_from
     FROM (
         SELECT id, stream, family,
                if(stream OR sum(tally.undated) > 0, toDateTime64(0, 9, 'UTC'), min(tally.from)) AS span_from,
@@ -17,4 +18,5 @@ FROM (
     WINDOW earlier AS (PARTITION BY family ORDER BY span_from, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
            later AS (PARTITION BY family ORDER BY span_from DESC, id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 )
-WHERE if(stream, file_before, any_before) >= span_from OR if(stream, file_after, any_after) <= span_to
+GROUP BY id
+HAVING max(others_until >= span_from OR others_from <= span_to)
