@@ -37,6 +37,9 @@ func Correlate(in *Input, tell func(schema.Incident)) correlate.Findings {
 		if !a.seenSince(in.since) {
 			continue
 		}
+		if a.toldFrom.After(in.since) {
+			found.Assumptions = append(found.Assumptions, a.name()+": "+correlate.Curtailed(a.toldFrom))
+		}
 		a.rivals = make([]*autoscaler, len(known.rivals))
 		for i, rival := range known.rivals {
 			a.rivals[i] = in.withRescales(*rival)

@@ -70,15 +70,19 @@ func (acc *account) tellSteps() {
 	in := &acc.incident
 	in.Cause, in.Fixes = acc.metricsCause(), acc.steering()
 	var sentences []string
+	since := ""
+	if !acc.toldFrom.IsZero() {
+		since = " since " + correlate.Clock(acc.toldFrom)
+	}
 	switch r, hasRange := acc.latestRules(acc.versions.ranges); {
 	case len(acc.steps) > 0:
 		in.Title = fmt.Sprintf("%s scaled %s to %d", acc.name(), acc.targetName(), acc.steps[len(acc.steps)-1].ToSize)
 		sentences = append(sentences, stepsSentence(acc.steps))
 	case hasRange:
-		in.Title = fmt.Sprintf("%s has no recorded step", acc.name())
+		in.Title = acc.name() + " has no recorded step" + since
 		sentences = append(sentences, fmt.Sprintf("It keeps %s between %d and %d replicas.", acc.targetName(), r.min, r.max))
 	default:
-		in.Title = fmt.Sprintf("%s has no recorded step", acc.name())
+		in.Title = acc.name() + " has no recorded step" + since
 	}
 	if acc.held != nil {
 		sentences = append(sentences, acc.held.String())
@@ -89,7 +93,7 @@ func (acc *account) tellSteps() {
 			}
 		}
 	}
-	in.Summary = cmp.Or(strings.Join(sentences, " "), "The records show no step and no status.")
+	in.Summary = cmp.Or(strings.Join(sentences, " "), "The records show no step and no status"+since+".")
 }
 
 // metricsCause grades the plain explanation: the HPA followed its metrics.

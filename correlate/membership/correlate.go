@@ -23,6 +23,9 @@ func Correlate(in *Input, tell func(schema.Incident)) (findings correlate.Findin
 		s.testInferredControllers()
 		s.replay()
 		s.dropBefore(correlate.Later(in.since, s.toldFrom))
+		if s.toldFrom.After(in.since) {
+			findings.Assumptions = append(findings.Assumptions, capital(s.label())+": "+correlate.Curtailed(s.toldFrom))
+		}
 		if s.worthTelling() {
 			tell(s.incident())
 			count++

@@ -102,3 +102,17 @@ func TestTheCallsOfOneIncidentHaveALimit(t *testing.T) {
 		t.Errorf("%d changes are told, up to %v, with the notes %q", len(changes), told[0].End, told[0].Notes)
 	}
 }
+
+func TestALimitIsToldOfWhereItLeavesNoIncident(t *testing.T) {
+	in := membership.NewInput(time.Time{}, paged.Spill{})
+	for i := range correlate.MostActions + 1 {
+		in.AddOperation(schema.LBOperation{
+			Action: schema.Action{Time: lastDay.Add(time.Duration(i) * time.Hour)}, Party: schema.Party{Type: schema.CallerServiceController},
+			Service: "shop/front", Verb: schema.LBSet, Members: []string{"a"},
+		})
+	}
+	found := membership.Correlate(in, func(incident schema.Incident) { t.Errorf("nothing changed, yet: %s", incident.Summary) })
+	if len(found.Assumptions) != 1 || !strings.HasPrefix(found.Assumptions[0], "The load balancer of shop/front: The history is longer") {
+		t.Errorf("the assumptions are %q", found.Assumptions)
+	}
+}

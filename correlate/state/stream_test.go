@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -58,5 +59,38 @@ func TestAStreamGivesTheVersionsThatBuildDoes(t *testing.T) {
 		if !slices.Equal(want, got) {
 			t.Errorf("seed %d (-built +streamed):\n%.2000s", seed, cmp.Diff(want, got))
 		}
+	}
+}
+
+// streamed gives the node of each version.
+func streamed(sightings []schema.Object) (nodes []string) {
+	stream := state.Stream[kube.Pod]{Use: func(v state.Version[kube.Pod]) { nodes = append(nodes, v.Object.Spec.NodeName) }}
+	for _, sighting := range sightings {
+		stream.Add(sighting)
+	}
+	stream.Flush()
+	return nodes
+}
+
+func TestAStreamOrdersAllTheRowsOfOneTime(t *testing.T) {
+	var rows []schema.Object
+	for line := 2100; line > 0; line-- {
+		row := seen(0, "", "snapshot", fmt.Sprintf(`{"spec":{"nodeName":"%d"}}`, line))
+		row.Time, row.Origin = time.Time{}, fmt.Sprint("watch.txt:", line)
+		rows = append(rows, row)
+	}
+	if nodes := streamed(rows); nodes[len(nodes)-1] != "2100" {
+		t.Errorf("the last version is of line %s", nodes[len(nodes)-1])
+	}
+}
+
+func TestASnapshotBeforeManyPatchesHidesNoLaterWrite(t *testing.T) {
+	sightings := []schema.Object{seen(0, "a", "snapshot", `{"metadata":{"resourceVersion":"900"},"spec":{}}`)}
+	for second := range 2100 {
+		sightings = append(sightings, seen(1+second, "", "patch", `{}`))
+	}
+	sightings = append(sightings, seen(3000, "a", "update", `{"metadata":{"resourceVersion":"800"},"spec":{"nodeName":"written"}}`))
+	if !slices.Contains(streamed(sightings), "written") {
+		t.Error("the write is lost")
 	}
 }

@@ -129,6 +129,12 @@ func analyze(ctx context.Context, reader *queries.Reader, scope scope, kinds []s
 				continue
 			}
 			group.Go(func() (err error) {
+				defer func() {
+					// A page that could not be read is blank, which no correlator expects.
+					if pages.Err() != nil {
+						_ = recover()
+					}
+				}()
 				if findings[i], err = analyzer.runOnLatest(groupCtx, reader, scope); err != nil {
 					return fmt.Errorf("%s: %w", analyzer.kind, err)
 				}

@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"backwake/correlate"
@@ -84,15 +85,24 @@ type analyzer struct {
 // runOnLatest runs the analyzer on as much of the scope as it can hold, and says so if that is not all.
 func (a analyzer) runOnLatest(ctx context.Context, reader *queries.Reader, whole scope) (found correlate.Findings, err error) {
 	latest := whole
-	if latest.Window, err = reader.Latest(ctx, whole.Window, a.holds, heldActions); err != nil {
+	// It must not see what the analyzer that it comes after did not.
+	for _, holder := range analyzers() {
+		if holder.kind == a.kind || holder.kind == a.after {
+			if latest.Window, err = reader.Latest(ctx, latest.Window, holder.holds, heldActions); err != nil {
+				return found, err
+			}
+		}
+	}
+	if found, err = a.run(ctx, reader, latest); latest.Window == whole.Window {
 		return found, err
 	}
-	if found, err = a.run(ctx, reader, latest); latest.Window != whole.Window {
-		note := correlate.Curtailed(latest.Since)
-		found.Assumptions = append(found.Assumptions, string(a.kind)+": "+note)
-		for i := range found.Incidents {
-			found.Incidents[i].Notes = append(found.Incidents[i].Notes, note)
-		}
+	note := correlate.Curtailed(latest.Since)
+	found.Assumptions = append(found.Assumptions, strings.TrimSpace(whole.Cluster+" "+string(a.kind))+": "+note)
+	for i := range found.Incidents {
+		found.Incidents[i].Notes = append(found.Incidents[i].Notes, note)
+	}
+	for i := range found.Checked {
+		found.Checked[i] += " That is from " + correlate.Clock(latest.Since) + " UTC on."
 	}
 	return found, err
 }

@@ -65,7 +65,7 @@ func (d *Docket) Add(incident schema.Incident) {
 
 // Sort orders the incidents.
 func (d *Docket) Sort(compare func(a, b schema.Heading) int) {
-	slices.SortFunc(d.entries, func(a, b entry) int { return compare(a.heading(), b.heading()) })
+	slices.SortStableFunc(d.entries, func(a, b entry) int { return compare(a.heading(), b.heading()) })
 }
 
 // Keep drops the incidents that are not wanted.
