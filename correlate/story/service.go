@@ -114,26 +114,42 @@ func (t *teller) tellService() {
 		}
 		t.episode(append(links, t.changed("", changes...))...)
 	}
-	var own []schema.Incident
+	var balancers, checks []schema.Incident
 	for i, incident := range t.Incidents {
 		isCheck := incident.Kind == schema.HealthCheck && incident.Subject == t.Subject.Key()
 		details, _ := incident.Details.(membership.Details)
 		if !isCheck && *cmp.Or(details.Service, new("")) != t.Subject.Key() {
 			continue
 		}
-		t.usedIncidents[i], own = true, append(own, incident)
+		t.usedIncidents[i] = true
 		if t.cause.Type == schema.CauseUnknown {
 			t.cause = incident.Cause
 		}
 		if isCheck {
 			t.episode(incident.Chain...)
+			checks = append(checks, incident)
+		} else {
+			balancers = append(balancers, incident)
 		}
 	}
-	// A Service has a load balancer for each port or zone, and a new one each time that it is made.
-	for _, same := range correlate.GroupBy(own, func(incident schema.Incident) string { return incident.Summary }) {
-		t.say("%s", same[0].Summary)
-		if len(same) > 1 && same[0].Kind == schema.LBMembership {
-			t.say("That holds for each of %s, which follow.", correlate.Count(len(same), "load balancer"))
+	t.sayOfBalancers(balancers)
+	for _, check := range checks {
+		t.say("%s", check.Summary)
+	}
+}
+
+// sayOfBalancers names them if there are several. A Service has one for each
+// port or zone, and a new one each time that it is made.
+func (t *teller) sayOfBalancers(balancers []schema.Incident) {
+	if len(balancers) == 1 {
+		t.say("%s", balancers[0].Summary)
+		return
+	}
+	for _, same := range correlate.GroupBy(balancers, func(incident schema.Incident) string { return incident.Summary }) {
+		names := make([]string, len(same))
+		for i, incident := range same {
+			names[i] = incident.Subject
 		}
+		t.say("%s %s: %s", english.PluralWord(len(same), "Load balancer", "Each of the load balancers"), correlate.List(names), same[0].Summary)
 	}
 }

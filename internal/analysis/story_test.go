@@ -205,7 +205,7 @@ func TestAStorySaysOnceWhatHoldsForEachOfAServicesBalancers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := report.Incidents[0].Summary; strings.Count(got, "changed its members") != 1 || !strings.Contains(got, "each of 2 load balancers") {
+	if got := report.Incidents[0].Summary; strings.Count(got, "changed its members") != 1 || !strings.Contains(got, "Each of the load balancers a1111111122223333444455555555555 and a6666666622223333444455555555555: ") {
 		t.Errorf("the summary is %q", got)
 	}
 }
