@@ -1,17 +1,14 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"backwake/internal/analysis"
 	"backwake/internal/docket"
 	"backwake/internal/store"
-	"backwake/queries"
 	"backwake/schema"
 )
 
@@ -65,14 +62,6 @@ func (o *reportOptions) run(c *cli.Context) error {
 		}
 		return o.output.printDocket(c, opened.Reader(), &found)
 	})
-}
-
-// correlateStore makes a report, and caches its incidents if it covers the whole store.
-func correlateStore(ctx context.Context, opened *store.Store, opts analysis.Options, into *docket.Docket) error {
-	if err := analysis.Fill(ctx, opened.Reader(), opts, into); err != nil || opts.Window != queries.Everything || len(opts.Kinds) > 0 {
-		return err
-	}
-	return opened.ReplaceIncidents(ctx, into)
 }
 
 func keepOnly(found *docket.Docket, id string) error {

@@ -11,8 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"backwake/internal/analysis"
-	"backwake/internal/docket"
 	"backwake/internal/report/rows"
 	"backwake/internal/store"
 	"backwake/queries"
@@ -102,9 +100,7 @@ func readText(r io.Reader) (string, error) {
 func printStatement(c *cli.Context, source *storeFlags, output *rowsFlags, statement queries.Statement) error {
 	return source.withExisting(c, func(opened *store.Store) error {
 		if statement.ReadsIncidents() {
-			var found docket.Docket
-			defer found.Close()
-			if err := correlateStore(c.Context, opened, analysis.Options{Window: queries.Everything}, &found); err != nil {
+			if err := refreshIncidents(c.Context, opened); err != nil {
 				return err
 			}
 		}

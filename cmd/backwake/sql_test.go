@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -105,4 +106,34 @@ func rowsOf[T any](t *testing.T, got outcome) []T {
 		t.Fatalf("%v: %+v", err, got)
 	}
 	return rows
+}
+
+func TestSQLCorrelatesOnlyWhatHasChanged(t *testing.T) {
+	command := sampleStore(t)
+	ask := func(query string) string {
+		t.Helper()
+		got := command("", "sql", "-o", "csv", query)
+		if got.status != exitDone {
+			t.Fatalf("%s: %+v", query, got)
+		}
+		return got.stdout
+	}
+	const flaps, saved = "SELECT severity FROM incidents WHERE kind = 'node-flapping'", "SELECT max(saved_at) FROM incident_rows"
+	if got := ask(flaps); got != "severity\n" {
+		t.Errorf("before the import: %q", got)
+	}
+	command("", "import", filepath.Join(storetest.Recording(t, "flap-descheduler"), "input"))
+	if got := ask(flaps); got != "severity\nproblem\n" {
+		t.Errorf("after the import: %q", got)
+	}
+	before := ask(saved)
+	if command("", "report"); ask(saved) != before {
+		t.Error("a report with the same settings saved incidents again")
+	}
+	if command("", "report", "--cycle-window", "1s"); ask(saved) == before {
+		t.Error("a report with other settings saved nothing")
+	}
+	if got := ask(flaps); got != "severity\nproblem\n" {
+		t.Errorf("after a report with other settings: %q", got)
+	}
 }

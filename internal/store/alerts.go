@@ -8,7 +8,6 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"backwake/queries"
-	"backwake/schema"
 )
 
 // Alert is one state of a problem, as one consumer would tell one destination.
@@ -61,13 +60,4 @@ func (s *Store) ClaimAlerts(ctx context.Context, alerts []Alert) error {
 // FinishAlert records that the alert was sent.
 func (s *Store) FinishAlert(ctx context.Context, alert Alert) error {
 	return alertTable.write(ctx, s, []alertRow{{Alert: alert, sent: true}})
-}
-
-// WithdrawIncidents takes incidents out of the cache.
-func (s *Store) WithdrawIncidents(ctx context.Context, incidents []schema.Incident) error {
-	rows := make([]incidentRow, len(incidents))
-	for i, incident := range incidents {
-		rows[i] = incidentRow{ID: incident.ID, Cluster: incident.Cluster, Kind: incident.Kind, Withdrawn: true, SavedAt: time.Now()}
-	}
-	return incidentTable.write(ctx, s, rows)
 }

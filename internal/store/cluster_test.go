@@ -58,7 +58,7 @@ func openTogether(t *testing.T, opts store.Options) {
 func contents(t *testing.T, of *store.Store) map[string]string {
 	t.Helper()
 	report := storetest.Report(t, of)
-	must(t, of.ReplaceIncidents(t.Context(), docket.Of(report)))
+	must(t, of.ReplaceIncidents(t.Context(), docket.Of(report), store.Basis{}))
 	text, err := json.MarshalIndent(report, "", " ")
 	must(t, err)
 	all := map[string]string{"report": string(text)}

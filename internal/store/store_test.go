@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"backwake/internal/docket"
 	"backwake/internal/store"
 	"backwake/internal/storetest"
 	"backwake/queries"
@@ -161,19 +160,5 @@ func TestForget(t *testing.T) {
 				t.Error("facts outlived their records")
 			}
 		})
-	}
-}
-
-func TestReplaceIncidentsWithdrawsTheRest(t *testing.T) {
-	s := storetest.Open(t)
-	link := schema.Link{Time: &noon, What: "it grew", Basis: schema.Stated, Evidence: []schema.Evidence{{Origin: "ca.log:1"}}}
-	for _, incidents := range [][]schema.Incident{{{ID: "old"}, {ID: "kept"}}, {{ID: "kept", Summary: "new", Chain: []schema.Link{link}}}} {
-		if err := s.ReplaceIncidents(t.Context(), docket.Of(schema.Report{Incidents: incidents})); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got := storetest.Rows(t, s, "SELECT id, summary, start, time, what, evidence FROM incidents JOIN links ON id = incident_id")
-	if diff := cmp.Diff([]string{"kept\tnew\t\\N\t2026-05-05 12:00:00.000000000\tit grew\t['ca.log:1']"}, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -1,8 +1,9 @@
 -- The steps of each incident's chain. Within an episode each step follows from the one before.
-SELECT id AS incident_id, cluster, step, JSONExtractInt(link, 'episode') AS episode,
-       parseDateTime64BestEffortOrNull(JSONExtractString(link, 'time'), 9, 'UTC') AS time,
-       JSONExtractString(link, 'what') AS what,
-       JSONExtractString(link, 'basis') AS basis,
-       arrayMap(cite -> JSONExtractString(cite, 'origin'), JSONExtractArrayRaw(link, 'evidence')) AS evidence
+WITH JSONExtract(report, 'chain', 'Array(Tuple(episode Int64, time String, what String, basis String, evidence Array(Tuple(origin String))))') AS chain
+SELECT id AS incident_id, cluster, step, link.episode AS episode,
+       parseDateTime64BestEffortOrNull(link.time, 9, 'UTC') AS time,
+       link.what AS what,
+       link.basis AS basis,
+       arrayMap(cite -> cite.origin, link.evidence) AS evidence
 FROM incidents
-ARRAY JOIN JSONExtractArrayRaw(report, 'chain') AS link, arrayEnumerate(JSONExtractArrayRaw(report, 'chain')) AS step
+ARRAY JOIN chain AS link, arrayEnumerate(chain) AS step
