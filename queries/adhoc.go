@@ -18,6 +18,7 @@ const (
 	codeUnknownIdentifier = 47
 	codeUnknownTable      = 60
 	codeReadOnly          = 164
+	codeMemoryLimit       = 241
 	codeAccessDenied      = 497
 )
 
@@ -118,6 +119,9 @@ func withAdvice(err error) error {
 		return fmt.Errorf("%s; the views are %s", message, strings.Join(ViewNames(), ", "))
 	case codeUnknownIdentifier:
 		return fmt.Errorf("%s; `DESCRIBE` and a view's name lists its columns", message)
+	case codeMemoryLimit:
+		return fmt.Errorf("the query needs more memory than ClickHouse may take; read less time with --since, or in SQL with a view's _in form, "+
+			"as in lb_changes_in(cluster = '*', since = '2027-01-01', until = '2027-01-08') (%s)", message)
 	case codeReadOnly, codeAccessDenied:
 		return fmt.Errorf("SQL here is read-only, and sees only the store: %s", message)
 	}

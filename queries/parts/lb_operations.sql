@@ -1,7 +1,13 @@
 -- The rows of lb_calls, tied to Services, nodes and clusters. The columns are those of schema.LBOperation.
 -- Unlike lb_changes it keeps what is cut short (partial), and a controller's own account of a sync that the
 -- cloud's log tells of too (echo).
+-- A window's partition is held in memory, so calls that cannot bear on each other are kept apart by their times.
 WITH
+    (
+        SELECT (countIf(format = 'cloud') > 0, countIf(format = 'cloud' OR reason != 'set') > 0)
+        FROM fact_copies_in(kinds = ['lb-change'], cluster = '*', since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
+    ) AS on_record,
+    on_record.1 AS has_cloud, on_record.2 AS names_machines,
     -- A write to an Azure machine lists its pools, so what it changed shows against the write before. A first
     -- write left the pools that later ones name; a person's may have joined none.
     placed AS (
@@ -11,7 +17,7 @@ WITH
                anyLastIf(call.pools, took_place) OVER earlier AS pools_before,
                arraySort(groupUniqArrayArray(call.pools) OVER machine) AS pools_ever
         FROM lb_calls_in(cluster = '*', since = {since:DateTime64(9)}, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
-        WINDOW machine AS (PARTITION BY cluster, call.scope, if(verb = 'place', listed[1], '')),
+        WINDOW machine AS (PARTITION BY cluster, call.scope, if(verb = 'place', listed[1], toString(began))),
                earlier AS (machine ORDER BY began, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     ),
     -- wanted are the ties of its Service, of its balancer's name, of that name's hint, and of each member.
@@ -36,10 +42,7 @@ WITH
     looked_up AS (
         SELECT anyIf(carrier, position = 1) AS row, arraySort(m -> m.1, groupArray((position, value, value_kind, tied_to, ties.tie != ''))) AS meant
         FROM (SELECT number, at, sought, carrier, position FROM moved ARRAY JOIN wanted AS sought, carriers AS carrier, arrayEnumerate(wanted) AS position) AS lookups
-        ASOF LEFT JOIN lb_ties_in(until = '2262-01-01', members = (
-            SELECT countIf(format = 'cloud' OR reason != 'set') > 0
-            FROM fact_copies_in(kinds = ['lb-change'], cluster = '*', since = {since:DateTime64(9)} - INTERVAL 1 DAY, until = {until:DateTime64(9)} + INTERVAL 1 HOUR)
-        )) AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
+        ASOF LEFT JOIN lb_ties_in(until = '2262-01-01', members = names_machines) AS ties ON lookups.sought = ties.tie AND lookups.at >= ties.from_time
         GROUP BY number
     ),
     tied AS (
@@ -74,7 +77,7 @@ WITH
                by_controller AND logged.1 > 0 AND if(call_before < logged.1, began <= logged.1 + INTERVAL 1 MINUTE,
                    began <= call_before + INTERVAL 2 SECOND AND began <= logged.1 + INTERVAL 10 SECOND) AS was_logged
         FROM housed
-        WINDOW subject AS (PARTITION BY home, if(owner_service = '', resource, owner_service), ending = 'failed'),
+        WINDOW subject AS (PARTITION BY home, if(owner_service = '', resource, owner_service), ending = 'failed', if(has_cloud, 0, toUInt32(began))),
                earlier AS (subject ORDER BY began + toIntervalNanosecond(began_slack), in_cloud, cites ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
                later AS (subject ORDER BY began + toIntervalNanosecond(began_slack) DESC, in_cloud DESC, cites DESC ROWS UNBOUNDED PRECEDING)
     )

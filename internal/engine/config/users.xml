@@ -39,6 +39,9 @@
     </boot>
     <reader>
       <readonly>2</readonly>
+      <!-- A sort that has spilled holds a block and a buffer of each of its files, and a view's rows are long. -->
+      <max_block_size>2048</max_block_size>
+      <temporary_files_buffer_size>65536</temporary_files_buffer_size>
     </reader>
   </profiles>
 
