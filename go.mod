@@ -46,7 +46,10 @@ require (
 	sigs.k8s.io/yaml v1.6.0
 )
 
-require github.com/fxamacker/cbor/v2 v2.9.1
+require (
+	github.com/fxamacker/cbor/v2 v2.9.1
+	github.com/goccy/go-json v0.12.0
+)
 
 require (
 	github.com/andybalholm/brotli v1.2.7 // indirect

@@ -102,7 +102,7 @@ func TestAMistypedFieldIsNoZero(t *testing.T) {
 	templated := strings.Replace(deployment, "containerPort: 8080", "containerPort: {{ .Values.port }}", 1)
 	report := storetest.Report(t, storetest.Load(t, storetest.File(t, "manifests.yaml", ingress+negService+templated)))
 	if got := outline(report.Incidents); !strings.HasPrefix(got, "info default suspected") ||
-		!strings.Contains(fmt.Sprint(report.Coverage.Assumptions), "ports.containerPort has the wrong type") {
+		!strings.Contains(fmt.Sprint(report.Coverage.Assumptions), "ports.0.containerPort has the wrong type") {
 		t.Errorf("got %s, assuming %q", got, report.Coverage.Assumptions)
 	}
 }

@@ -1,11 +1,11 @@
 package state
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/goccy/go-json"
 	"github.com/valyala/fastjson"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 

@@ -4,8 +4,6 @@ package state
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"slices"
 	"sort"
 	"time"
@@ -37,7 +35,7 @@ type Version[T any] struct {
 	Sighting schema.Object
 	// Partial is as the sighting was.
 	Partial bool
-	// Mistyped is the path of the first field whose value has the wrong type, or "".
+	// Mistyped names the first field whose value has the wrong type, or is "".
 	Mistyped string
 }
 
@@ -114,10 +112,7 @@ func advance[T any](life *life, seen sighting) (version Version[T], ok bool) {
 	version = Version[T]{Life: life.number, Time: seen.at, Sighting: seen.Object, Partial: seen.Partial()}
 	version.Sighting.Body = ""
 	life.apply(seen, &version.Object)
-	// A field of the wrong type stays zero, and the rest is still read.
-	if mistake, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(life.body, &version.Object)); ok {
-		version.Mistyped = mistake.Field
-	}
+	version.Mistyped = decode(life.body, &version.Object)
 	version.Whole, version.Deleted = life.whole, life.deleted
 	return version, true
 }

@@ -2,8 +2,8 @@ package kube
 
 import (
 	"cmp"
-	"encoding/json"
 
+	"github.com/goccy/go-json"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 

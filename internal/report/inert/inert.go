@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -48,11 +49,17 @@ type escaper struct{ out io.Writer }
 
 func (e escaper) Write(encoded []byte) (int, error) {
 	value := bytes.TrimSuffix(encoded, []byte("\n"))
-	if !utf8.Valid(value) || bytes.ContainsFunc(value, invisible) {
+	if !isPlain(value) {
 		value = []byte(spellOut(string(value), jsonEscape))
 	}
 	_, err := e.out.Write(value)
 	return len(encoded), err
+}
+
+// isPlain reports whether JSON needs no more escapes. Most is ASCII, which has its controls escaped.
+func isPlain(encoded []byte) bool {
+	first := slices.IndexFunc(encoded, func(b byte) bool { return b >= unicode.MaxASCII })
+	return first < 0 || utf8.Valid(encoded[first:]) && !bytes.ContainsFunc(encoded[first:], invisible)
 }
 
 func jsonEscape(r rune) string {
