@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -96,9 +97,11 @@ func saveVersions(ctx context.Context, conn driver.Conn, v versions) error {
 func (s *Store) upgrade(ctx context.Context, at layout, conn driver.Conn, have, want versions) error {
 	var statements []string
 	for _, written := range slices.Concat(schema.Migrations()[have.Tables:]...) {
-		if s.engine == nil {
+		switch {
+		case s.engine == nil:
 			statements = append(statements, at.adapt(written)...)
-		} else {
+		// A scratch store keeps no findings, and each table adds to the wait for its report.
+		case !s.opts.Scratch || !strings.Contains(written, incidentTable.name) && !strings.Contains(written, alertTable.name):
 			statements = append(statements, written)
 		}
 	}
