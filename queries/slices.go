@@ -82,14 +82,20 @@ func kindsIn(query string) (kinds []string) {
 	return kinds
 }
 
+// step is a sliceStep of time that holds facts.
+type step struct {
+	Start time.Time `ch:"start"`
+	Facts uint64    `ch:"facts"`
+}
+
+func (r *Reader) steps(ctx context.Context, kinds []string, window Window) ([]step, error) {
+	return Select[step](ctx, r, fmt.Sprintf(`SELECT toStartOfInterval(time, INTERVAL %d MILLISECOND) AS start, count() AS facts FROM fact_rows
+		WHERE %s GROUP BY start ORDER BY start`, sliceStep.Milliseconds(), ofKindsInWindow), window.Args(clickhouse.Named("kinds", kinds))...)
+}
+
 // slicesOf cuts a window so that each part holds about so many facts of some kinds.
 func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, facts uint64) ([]Window, error) {
-	type step struct {
-		Start time.Time `ch:"start"`
-		Facts uint64    `ch:"facts"`
-	}
-	steps, err := Select[step](ctx, r, fmt.Sprintf(`SELECT toStartOfInterval(time, INTERVAL %d MILLISECOND) AS start, count() AS facts FROM fact_rows
-		WHERE %s GROUP BY start ORDER BY start`, sliceStep.Milliseconds(), ofKindsInWindow), window.Args(clickhouse.Named("kinds", kinds))...)
+	steps, err := r.steps(ctx, kinds, window)
 	var parts []Window
 	var held uint64
 	for _, step := range steps {
@@ -100,6 +106,25 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, fa
 		held += step.Facts
 	}
 	return append(parts, window), err
+}
+
+// LatestFacts moves a window's start, if it must, so that it holds about so many facts of some kinds.
+func (r *Reader) LatestFacts(ctx context.Context, window Window, kinds []schema.FactKind, most uint64) (Window, error) {
+	if r.isShort(window) {
+		return window, nil
+	}
+	steps, err := r.steps(ctx, texts(kinds), window)
+	if err != nil {
+		return window, fmt.Errorf("count facts: %w", err)
+	}
+	var held uint64
+	for i, step := range slices.Backward(steps) {
+		if held += step.Facts; held >= most && i > 0 {
+			window.Since = step.Start
+			break
+		}
+	}
+	return window, nil
 }
 
 // Latest moves a window's start, if it must, so that it holds at most about so many

@@ -21,6 +21,8 @@ var (
 	pooledItems = 4096
 	// heldActions is how many actions an analyzer holds at once, at up to a kilobyte each.
 	heldActions uint64 = 250_000
+	// heldStoryFacts is how many facts the window of a story may have.
+	heldStoryFacts uint64 = 200_000
 )
 
 // Settings are the user's choices that correlators heed.

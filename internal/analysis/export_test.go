@@ -15,3 +15,10 @@ func PageAll(t testing.TB) {
 	pooledItems = 3
 	t.Cleanup(func() { pooledItems = items })
 }
+
+// HoldStoriesOf lowers the number of facts in a story's window, for the length of a test.
+func HoldStoriesOf(t testing.TB, facts uint64) {
+	before := heldStoryFacts
+	heldStoryFacts = facts
+	t.Cleanup(func() { heldStoryFacts = before })
+}

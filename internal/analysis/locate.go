@@ -42,6 +42,7 @@ var (
 		schema.FactPodDeleted, schema.FactEviction, schema.FactPreemption,
 	}
 	eventFacts = []schema.FactKind{schema.FactEvent}
+	turnFacts  = slices.Concat(nodeFacts, hpaFacts, serviceFacts, memberFacts, workloadFacts, podFacts)
 )
 
 // factsNaming gives the kinds of fact to look for an object in. Those about its pods
@@ -116,7 +117,28 @@ func locate(ctx context.Context, reader *queries.Reader, window queries.Window, 
 	}
 	subject.Namespace, window.Cluster = strings.Join(namespaces, ""), found[0].Cluster
 	first, recent := timesOf(found)
+	if !window.Since.IsZero() && len(recent) > 0 {
+		if window, err = fit(ctx, reader, subject, window, first, recent); err != nil {
+			return located{}, err
+		}
+	}
 	return cover(subject, window, first, recent), nil
+}
+
+// fit narrows the window that a user gave, if its story is more than memory holds.
+func fit(ctx context.Context, reader *queries.Reader, subject schema.Ref, window queries.Window, first time.Time, recent []time.Time) (queries.Window, error) {
+	wanted := cover(subject, window, first, recent).window
+	held, err := reader.LatestFacts(ctx, wanted, turnFacts, heldStoryFacts)
+	switch end := recent[0].Add(story.Aftermath); {
+	case err != nil || held == wanted:
+		return window, err
+	case held.Since.After(recent[0]) && wanted.Holds(end.Add(time.Nanosecond)):
+		// A Service's story has no end, but what came after it must not push it out.
+		window.Until = end
+		return fit(ctx, reader, subject, window, first, recent)
+	}
+	held.Since = correlate.Earlier(held.Since, recent[0].Add(-story.Prelude))
+	return held, nil
 }
 
 // cover narrows the window to the object's recent turns, with room for their
@@ -149,7 +171,7 @@ func cover(subject schema.Ref, window queries.Window, first time.Time, recent []
 }
 
 func notFound(ctx context.Context, reader *queries.Reader, window queries.Window, subject schema.Ref) error {
-	similar, err := reader.Similar(ctx, window, queries.Sought{Ref: subject, Kinds: slices.Concat(nodeFacts, hpaFacts, serviceFacts, memberFacts, workloadFacts, podFacts, eventFacts)})
+	similar, err := reader.Similar(ctx, window, queries.Sought{Ref: subject, Kinds: slices.Concat(turnFacts, eventFacts)})
 	if err != nil {
 		return err
 	}

@@ -1,19 +1,24 @@
 package analysis_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"backwake/correlate"
 	"backwake/correlate/flapping"
+	"backwake/correlate/hpa"
+	"backwake/correlate/story"
 	"backwake/internal/analysis"
 	"backwake/internal/docket"
 	"backwake/internal/storetest"
 	"backwake/queries"
+	"backwake/schema"
 )
 
 func TestAReportMadeOutOfMemoryIsTheSame(t *testing.T) {
@@ -55,6 +60,46 @@ func TestAHistoryThatIsTooLongIsToldFromALaterTime(t *testing.T) {
 		if got := len(told.Details.(flapping.Details).Cycles); got != cycles || slices.Contains(told.Notes, note) != cut ||
 			slices.Contains(report.Coverage.Assumptions, "node-flapping: "+note) != cut {
 			t.Errorf("holding %d actions gives %d cycles, the notes %q and the assumptions %q", most, got, told.Notes, report.Coverage.Assumptions)
+		}
+	}
+}
+
+func TestAStoryThatIsTooLongIsToldFromALaterTime(t *testing.T) {
+	const hour, hours, serviceHours = 3600, 90, 30
+	from := play(t, map[string]func(*script){"shop": func(s *script) {
+		// A small store is never counted.
+		s.log(0, "Starting main loop")
+		s.lines = slices.Repeat(s.lines, 150_000)
+		for i := range hours {
+			s.rescaled(float64(i*hour+1800), i+1, i+2, "cpu resource utilization (percentage of request) above target")
+			if i < serviceHours {
+				s.log(float64(i*hour+1800), "Ensuring load balancer for service shop/front")
+			}
+		}
+	}})
+	for _, c := range []struct {
+		subject schema.Ref
+		most    uint64
+		// cut is the hour from which it is told, or 0.
+		cut int
+	}{
+		{schema.Ref{Kind: hpa.Kind, Name: "web"}, 2 * hours, 0},
+		{schema.Ref{Kind: hpa.Kind, Name: "web"}, 10, hours - 10},
+		// The facts that came after its end do not count.
+		{schema.Ref{Kind: story.KindService, Name: "front"}, 11, serviceHours - 5},
+	} {
+		analysis.HoldStoriesOf(t, c.most)
+		report, err := analysis.Why(t.Context(), from.Reader(), queries.Window{Cluster: queries.AllClusters, Since: second(-hour)}, c.subject)
+		if err != nil {
+			t.Fatal(err)
+		}
+		told, start := report.Incidents[0], second(float64(c.cut*hour))
+		note := "only the turns from " + correlate.Clock(start.Add(story.Prelude))
+		if strings.Contains(fmt.Sprint(told.Notes), note) != (c.cut > 0) {
+			t.Errorf("%v in %d facts has the notes %q", c.subject, c.most, told.Notes)
+		}
+		if c.subject.Kind == hpa.Kind && !told.Start.Equal(start.Add(30*time.Minute)) {
+			t.Errorf("in %d facts the story starts at %s", c.most, told.Start)
 		}
 	}
 }
