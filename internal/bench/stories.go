@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -46,12 +45,11 @@ func (b *bench) storiesOf(ctx context.Context, name string) error {
 		return err
 	}
 	defer os.RemoveAll(store)
-	lastHour := fmt.Sprintf("cluster = '*', since = '%s', until = '2262-01-01'", recorded.end.Add(-time.Hour).UTC().Format(time.DateTime))
-	found, err := b.value(ctx, store, fmt.Sprintf(subjects, lastHour))
+	found, err := b.subjectsOf(ctx, recorded, store)
 	if err != nil {
 		return err
 	}
-	for subject := range strings.FieldsSeq(found) {
+	for _, subject := range found {
 		results, err := b.compare(ctx, b.backwake("why", subject, "--data", store), b.backwake("sql", "SELECT 1", "--data", store))
 		if err != nil {
 			return err
@@ -62,27 +60,10 @@ func (b *bench) storiesOf(ctx context.Context, name string) error {
 	return nil
 }
 
-// reports times a report of the whole history, on every log of each recording and on ten times as much.
-func (b *bench) reports(ctx context.Context) error {
-	header("Reports", "Recording", "Records", "Time", "Peak memory", "Engine's peak")
-	for _, name := range storied {
-		recorded, err := unpack(name, b.work)
-		if err != nil {
-			return err
-		}
-		for _, wanted := range []float64{storyRecords / 10, storyRecords} {
-			store, records, err := b.storeOfAbout(ctx, recorded, wanted)
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			reported, err := b.backwake("report", "--format", "json", "--data", store)(ctx)
-			if err := errors.Join(err, os.RemoveAll(store)); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			row(name, strconv.Itoa(records), samples{reported}.String(), size(reported.peak), size(reported.enginePeak))
-		}
-	}
-	return nil
+func (b *bench) subjectsOf(ctx context.Context, recorded recording, store string) ([]string, error) {
+	lastHour := fmt.Sprintf("cluster = '*', since = '%s', until = '2262-01-01'", recorded.end.Add(-time.Hour).UTC().Format(time.DateTime))
+	found, err := b.value(ctx, store, fmt.Sprintf(subjects, lastHour))
+	return strings.Fields(found), err
 }
 
 // storeOfAbout makes a store of at least so many records, times the scale.

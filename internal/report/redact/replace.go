@@ -34,11 +34,14 @@ var (
 	ownerSuffix  = regexp.MustCompile(kube.HashSuffix + "|" + kube.ScheduleSuffix)
 )
 
+// remembered is how many tokens' pseudonyms are kept. A long report has millions of ids and numbers.
+const remembered = 1 << 16
+
 // replacer swaps names for pseudonyms.
 type replacer struct {
 	dictionary
 	key []byte
-	// seen remembers each token's pseudonym, which is empty if it needs none.
+	// seen has recent tokens' pseudonyms, which are empty if they need none.
 	seen map[string]string
 }
 
@@ -109,7 +112,11 @@ func (r *replacer) alias(text string) string {
 	alias, ok := r.seen[text]
 	if !ok {
 		alias = r.newAlias(strings.ToLower(text))
-		r.seen[text] = alias
+		if len(r.seen) >= remembered {
+			clear(r.seen)
+		}
+		// A part of a text would hold on to all of it.
+		r.seen[strings.Clone(text)] = alias
 	}
 	return alias
 }

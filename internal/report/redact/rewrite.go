@@ -2,7 +2,6 @@ package redact
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"backwake/schema"
@@ -69,23 +68,39 @@ func (rewrite rewriter) table(t schema.Table) schema.Table {
 	return schema.Table{Title: rewrite.text(t.Title), Columns: mapped(t.Columns, rewrite.text), Rows: rows}
 }
 
-// jsonString matches a string in compact JSON, and the colon after a key.
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
-
-// json rewrites the string values of a document, which keeps its order and
+// json rewrites the string values of a compact document, which keeps its order and
 // works for the details of any kind.
 func (rewrite rewriter) json(document string) json.RawMessage {
-	key := ""
-	return json.RawMessage(jsonString.ReplaceAllStringFunc(document, func(literal string) string {
-		if strings.HasSuffix(literal, ":") {
-			key = strings.Trim(literal, `":`)
-			return literal
+	out, key := make([]byte, 0, len(document)), ""
+	for {
+		before, literal, after := cutString(document)
+		out, document = append(out, before...), after
+		switch {
+		case literal == "":
+			return out
+		case strings.HasPrefix(after, ":"):
+			out, key = append(out, literal...), strings.Trim(literal, `"`)
+		default:
+			var text string
+			_ = json.Unmarshal([]byte(literal), &text) // The docket wrote it.
+			encoded, _ := json.Marshal(rewrite(key, text))
+			out = append(out, encoded...)
 		}
-		var text string
-		_ = json.Unmarshal([]byte(literal), &text) // The docket wrote it.
-		encoded, _ := json.Marshal(rewrite(key, text))
-		return string(encoded)
-	}))
+	}
+}
+
+// cutString finds the first string in JSON, with its quotes. An expression would take a third of the time of redacting.
+func cutString(document string) (before, literal, after string) {
+	start := strings.IndexByte(document, '"')
+	for i := start + 1; start >= 0 && i < len(document); i++ {
+		switch document[i] {
+		case '\\':
+			i++
+		case '"':
+			return document[:start], document[start : i+1], document[i+1:]
+		}
+	}
+	return document, "", ""
 }
 
 func mapped[T any](items []T, change func(T) T) []T {
