@@ -110,7 +110,7 @@ func (r *Reader) slicesOf(ctx context.Context, kinds []string, window Window, fa
 
 // LatestFacts moves a window's start, if it must, so that it holds about so many facts of some kinds.
 func (r *Reader) LatestFacts(ctx context.Context, window Window, kinds []schema.FactKind, most uint64) (Window, error) {
-	if r.isShort(window) {
+	if r.isSmall() {
 		return window, nil
 	}
 	steps, err := r.steps(ctx, texts(kinds), window)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 
@@ -41,15 +42,16 @@ func refreshIncidents(ctx context.Context, opened *store.Store) error {
 	return correlateStore(ctx, opened, opts, &found)
 }
 
-// basisOf tells builds apart by their files too, since two may state one version.
 func basisOf(ctx context.Context, opened *store.Store, settings analysis.Settings) (store.Basis, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return store.Basis{}, err
-	}
+	return opened.Basis(ctx, fmt.Sprintf("%s %s %q", version, build(), settings))
+}
+
+// build tells apart programs that state one version. One that cannot see its own file is like no other.
+func build() string {
+	path, _ := os.Executable() // Stat then fails too.
 	program, err := os.Stat(path)
 	if err != nil {
-		return store.Basis{}, err
+		return rand.Text()
 	}
-	return opened.Basis(ctx, fmt.Sprintf("%s %d %d %q", version, program.Size(), program.ModTime().UnixNano(), settings))
+	return fmt.Sprint(program.Size(), program.ModTime().UnixNano())
 }

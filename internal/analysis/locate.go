@@ -28,6 +28,8 @@ type located struct {
 	// window holds its recent turns, and birth its first if that is earlier.
 	window queries.Window
 	birth  *queries.Window
+	// notes say what the windows leave out.
+	notes []string
 }
 
 // The kinds of fact that can name an object, by what they are about. Any can be named by an Event.
@@ -117,28 +119,33 @@ func locate(ctx context.Context, reader *queries.Reader, window queries.Window, 
 	}
 	subject.Namespace, window.Cluster = strings.Join(namespaces, ""), found[0].Cluster
 	first, recent := timesOf(found)
-	if !window.Since.IsZero() && len(recent) > 0 {
-		if window, err = fit(ctx, reader, subject, window, first, recent); err != nil {
-			return located{}, err
-		}
+	place := cover(subject, window, first, recent)
+	if window.Since.IsZero() || len(recent) == 0 {
+		return place, nil
 	}
-	return cover(subject, window, first, recent), nil
+	window.Since = time.Time{}
+	err = place.fit(ctx, reader, cover(subject, window, first, recent).window.Since, recent[0].Add(story.Aftermath))
+	return place, err
 }
 
-// fit narrows the window that a user gave, if its story is more than memory holds.
-func fit(ctx context.Context, reader *queries.Reader, subject schema.Ref, window queries.Window, first time.Time, recent []time.Time) (queries.Window, error) {
-	wanted := cover(subject, window, first, recent).window
-	held, err := reader.LatestFacts(ctx, wanted, turnFacts, heldStoryFacts)
-	switch end := recent[0].Add(story.Aftermath); {
-	case err != nil || held == wanted:
-		return window, err
-	case held.Since.After(recent[0]) && wanted.Holds(end.Add(time.Nanosecond)):
-		// A Service's story has no end, but what came after it must not push it out.
-		window.Until = end
-		return fit(ctx, reader, subject, window, first, recent)
+// fit narrows a window that is more than memory holds, and says so. It keeps at
+// least the span that would be told if the user had given no start.
+func (place *located) fit(ctx context.Context, reader *queries.Reader, keptFrom, keptTo time.Time) error {
+	held, err := reader.LatestFacts(ctx, place.window, turnFacts, heldStoryFacts)
+	if err != nil {
+		return err
 	}
-	held.Since = correlate.Earlier(held.Since, recent[0].Add(-story.Prelude))
-	return held, nil
+	// A Service's story has no end, but what came after its last turn must not push that out.
+	if held.Since.After(keptFrom) && held != place.window && place.window.Holds(keptTo.Add(time.Nanosecond)) {
+		place.window.Until = keptTo
+		place.notes = append(place.notes, fmt.Sprintf("No record names it after %s UTC, and the later history is longer than a story holds. `backwake report` tells of that.", correlate.Clock(keptTo)))
+		return place.fit(ctx, reader, keptFrom, keptTo)
+	}
+	if since := correlate.Earlier(held.Since, keptFrom); since.After(place.window.Since) {
+		place.window.Since = since
+		place.notes = append(place.notes, correlate.Curtailed(since))
+	}
+	return nil
 }
 
 // cover narrows the window to the object's recent turns, with room for their
@@ -166,6 +173,8 @@ func cover(subject schema.Ref, window queries.Window, first time.Time, recent []
 	if first.Before(place.window.Since) {
 		until := slices.MinFunc([]time.Time{first.Add(story.Prelude), place.window.Since.Add(-time.Nanosecond)}, time.Time.Compare)
 		place.birth = &queries.Window{Cluster: window.Cluster, Since: first.Add(-story.Prelude), Until: until}
+		place.notes = []string{fmt.Sprintf("Its records begin at %s UTC, and only the turns from %s on are all told. Use --since and --until for others.",
+			correlate.Clock(first), correlate.Clock(place.window.Since.Add(story.Prelude)))}
 	}
 	return place
 }

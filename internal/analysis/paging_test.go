@@ -86,7 +86,7 @@ func TestAStoryThatIsTooLongIsToldFromALaterTime(t *testing.T) {
 		{schema.Ref{Kind: hpa.Kind, Name: "web"}, 2 * hours, 0},
 		{schema.Ref{Kind: hpa.Kind, Name: "web"}, 10, hours - 10},
 		// The facts that came after its end do not count.
-		{schema.Ref{Kind: story.KindService, Name: "front"}, 11, serviceHours - 5},
+		{schema.Ref{Kind: story.KindService, Name: "front"}, 21, serviceHours - 10},
 	} {
 		analysis.HoldStoriesOf(t, c.most)
 		report, err := analysis.Why(t.Context(), from.Reader(), queries.Window{Cluster: queries.AllClusters, Since: second(-hour)}, c.subject)
@@ -94,8 +94,8 @@ func TestAStoryThatIsTooLongIsToldFromALaterTime(t *testing.T) {
 			t.Fatal(err)
 		}
 		told, start := report.Incidents[0], second(float64(c.cut*hour))
-		note := "only the turns from " + correlate.Clock(start.Add(story.Prelude))
-		if strings.Contains(fmt.Sprint(told.Notes), note) != (c.cut > 0) {
+		ended := strings.Contains(fmt.Sprint(told.Notes), "No record names it after")
+		if slices.Contains(told.Notes, correlate.Curtailed(start)) != (c.cut > 0) || ended != (c.subject.Kind == story.KindService) {
 			t.Errorf("%v in %d facts has the notes %q", c.subject, c.most, told.Notes)
 		}
 		if c.subject.Kind == hpa.Kind && !told.Start.Equal(start.Add(30*time.Minute)) {

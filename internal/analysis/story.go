@@ -37,10 +37,7 @@ func Why(ctx context.Context, reader *queries.Reader, window queries.Window, sub
 	}
 	in.Incidents = append(in.Incidents, behind...)
 	told := story.Tell(in)
-	if place.birth != nil {
-		told.Incident.Notes = append(told.Incident.Notes, fmt.Sprintf("Its records begin at %s UTC, and only the turns from %s on are all told. Use --since and --until for others.",
-			correlate.Clock(place.birth.Since.Add(story.Prelude)), correlate.Clock(place.window.Since.Add(story.Prelude))))
-	}
+	told.Incident.Notes = append(told.Incident.Notes, place.notes...)
 	report := schema.Report{Version: schema.ReportVersion, Coverage: coverage(held.Sources, held.inventory)}
 	addFindings(&report, correlate.Findings{Incidents: append([]schema.Incident{told.Incident}, told.Touched...)}, place.window.Cluster, false)
 	sortIncidents(report.Incidents[1:])

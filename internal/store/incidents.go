@@ -62,6 +62,10 @@ func (s *Store) ReplaceIncidents(ctx context.Context, report *docket.Docket, bas
 	return cmp.Or(s.writeIncidents(ctx, func(yield func(incidentRow) bool) {
 		current := make(digests, report.Len())
 		for row := range rowsOf(report) {
+			// Of two that drew one id, the cache would otherwise hold each in turn.
+			if _, taken := current[row.ID]; taken {
+				continue
+			}
 			if current[row.ID] = xxh3.Hash(row.Body); current[row.ID] != cached.digests[row.ID] && !yield(row) {
 				return
 			}

@@ -49,7 +49,8 @@ func TestReplaceIncidentsWritesOnlyWhatDiffers(t *testing.T) {
 	const saves = "SELECT id, max(saved_at) FROM incident_rows GROUP BY id ORDER BY id"
 	must(t, s.ReplaceIncidents(t.Context(), docketOf(t, schema.Incident{ID: "a"}, schema.Incident{ID: "b"}), store.Basis{}))
 	first := storetest.Rows(t, s, saves)
-	must(t, s.ReplaceIncidents(t.Context(), docketOf(t, schema.Incident{ID: "a"}, schema.Incident{ID: "b"}), store.Basis{}))
+	namesake := schema.Incident{ID: "b", Summary: "another"}
+	must(t, s.ReplaceIncidents(t.Context(), docketOf(t, schema.Incident{ID: "a"}, schema.Incident{ID: "b"}, namesake), store.Basis{}))
 	wantRows(t, s, saves, first...)
 
 	must(t, s.ReplaceIncidents(t.Context(), docketOf(t, schema.Incident{ID: "a"}, schema.Incident{ID: "b", Summary: "new"}), store.Basis{}))
