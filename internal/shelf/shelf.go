@@ -9,7 +9,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 const (
@@ -33,7 +33,7 @@ type Shelf struct {
 
 // PutBytes keeps a copy of data, and gives its place.
 func (s *Shelf) PutBytes(data []byte) int64 {
-	compressed := s2.Encode(nil, data)
+	compressed := snappy.Encode(nil, data)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	place := s.filed + int64(len(s.pending))
@@ -68,7 +68,7 @@ func (s *Shelf) Bytes(place int64) []byte {
 		s.Fail(err)
 		return nil
 	}
-	data, err := s2.Decode(nil, compressed)
+	data, err := snappy.Decode(nil, compressed)
 	s.Fail(err)
 	return data
 }
